@@ -176,7 +176,7 @@ def print_levels(run):
 
 
 def print_estimate(run):
-    from hornbeam.growing.cluster.cart import GATHERED_ROWS
+    from hornbeam.cluster.growing import GATHERED_ROWS
 
     scale, (count, rows, statistics) = BILLION / run.rows, traffic(run.passes)
     gathers = sum(title == "Gathering" for title, *_ in run.passes)

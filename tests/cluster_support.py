@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 from distributed import Client, LocalCluster
 
-from hornbeam.growing.cluster import cart, table
-from hornbeam.model.tree import ARRAY_TYPES
+from hornbeam.cluster import binned, growing
+from hornbeam.tree.data import ARRAY_TYPES
 
 PATHS = {
-    "as it comes": {"WORTH_SPREADING": cart.WORTH_SPREADING},
+    "as it comes": {"WORTH_SPREADING": growing.WORTH_SPREADING},
     "all shared": {"SUBTREE_BYTES": 0},
     "shared, then subtrees": {"WORTH_SPREADING": 1},
     "short of memory": {"SUBTREE_BYTES": 4000, "HISTOGRAM_BYTES": 1, "GATHERED_ROWS": 150},
@@ -46,7 +46,7 @@ def loopback_cluster(folder):
 @contextmanager
 def cluster_path(name):
     """A tiny sample makes few and crowded bins, so that many rows are contested."""
-    with patch.multiple(cart, **PATHS[name]), patch.object(table, "SAMPLE_ROWS", 12):
+    with patch.multiple(growing, **PATHS[name]), patch.object(binned, "SAMPLE_ROWS", 12):
         yield
 
 

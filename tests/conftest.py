@@ -18,7 +18,7 @@ settings.load_profile("seeded")
 @pytest.fixture
 def one_deal_of_folds(monkeypatch):
     """Quicker tuning of small tables, for tests of the interface rather than of the search."""
-    monkeypatch.setattr("hornbeam.estimators.tuning.judging.MOST_DEALS", 1)
+    monkeypatch.setattr("hornbeam.tuning.cross_validation.MOST_DEALS", 1)
 
 
 def pytest_collection_finish():

@@ -6,6 +6,7 @@ from unittest.mock import patch
 import numpy as np
 
 from hornbeam.growing.engine import binned, local
+from hornbeam.learners import tables
 
 PATHS = {
     "sorted lists": {"BINNED_ROWS": 10**9},
@@ -24,9 +25,17 @@ PATHS = {
 def engine_path(name, sample_size=6):
     """A tiny sample makes few and crowded bins, so that the bounds have work to do."""
     with (
+        patch.object(tables, "TEXTBOOK_CELLS", 0),
         patch.multiple(local, **PATHS[name]),
         patch.object(local, "sample_rows", lambda n: binned.sample_rows(n, sample_size)),
     ):
+        yield
+
+
+@contextmanager
+def plain_cart():
+    """With no criterion known to the kernels, `growing/cart.py` grows every tree."""
+    with patch.object(tables, "KERNEL_CRITERIA", ()):
         yield
 
 

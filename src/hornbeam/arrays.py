@@ -24,3 +24,22 @@ def offsets(lengths: Ints) -> Ints:
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=starts[1:])
     return starts
+
+
+def ratio(above: Array, below: Array) -> Floats:
+    """`above / below`, or 0 where there is nothing to divide by."""
+    return np.divide(above, below, out=np.zeros(np.shape(above)), where=below > 0)
+
+
+def read_only(array: Array) -> Array:
+    """A view that compiles to the same type whether or not the array could be written."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def runs_of(sizes: Ints, wanted: int) -> list[slice]:
+    """Cut a list into at most `wanted` runs of about equal total size."""
+    before = offsets(sizes)
+    ends = np.unique(np.searchsorted(before, np.linspace(0, before[-1], wanted + 1))).tolist()
+    return list(map(slice, ends[:-1], ends[1:]))

@@ -1,9 +1,16 @@
-"""What Hornbeam raises, and the checks of arguments that several packages share."""
+"""What Hornbeam raises, the checks of arguments that packages share, and the limits on input."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
 from numbers import Integral
 from typing import Any
+
+# Larger input is refused at once rather than worked on for hours.
+MAX_CLASSES = 2_000
+MAX_COLUMNS = 200_000
+MAX_ROWS = 2**31 - 2  # in one process, where row numbers are 32-bit
+MAX_DENSE_BYTES = 4 * 2**30  # of a sparse matrix once it is made dense
+MAX_MODEL_BYTES = 2**30
 
 
 class HornbeamError(ValueError):
@@ -51,9 +58,20 @@ def check_count(name: str, value: object, least: int, *, optional: bool = True) 
 
 def one_each(name: str, given: Any, count: int, thing: str) -> list[Any]:
     """An argument as a list, which must have an entry for each of `count` things."""
-    entries = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    entries = list(several(given))
     if len(entries) != count:
         raise HornbeamError(
             f"{name} needs one entry for each {thing}: {count}, not {len(entries)}."
         )
     return entries
+
+
+class NotTrainingDataWarning(UserWarning):
+    """The table is not the one that the tree grew on, so its arithmetic is not the learner's."""
+
+
+def several(given: Any) -> tuple[Any, ...]:
+    """An argument that takes one value or many."""
+    if given is None:
+        return ()
+    return tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)

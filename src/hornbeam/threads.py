@@ -14,7 +14,7 @@ from typing import TypeAlias, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Task: TypeAlias = Callable[[], Iterable["Task"]]  # it returns the tasks that it leads to
+Job: TypeAlias = Callable[[], Iterable["Job"]]  # it returns the tasks that it leads to
 
 _worker = threading.local()
 
@@ -50,7 +50,7 @@ def stop_if_abandoned() -> None:
         raise AbandonedError
 
 
-def run_tasks(tasks: Iterable[Task], threads: int) -> None:
+def run_tasks(tasks: Iterable[Job], threads: int) -> None:
     """Run some tasks, and those that they lead to. With no threads, the caller runs them itself."""
     if threads == 0:
         queue = deque(tasks)
@@ -103,7 +103,7 @@ def map_threads(
     """`work` of each item, in order."""
     results: dict[int, Result] = {}
 
-    def work_on(index: int) -> list[Task]:
+    def work_on(index: int) -> list[Job]:
         results[index] = work(items[index])
         return []
 

@@ -171,13 +171,13 @@ def test_ctrl_c_ends_a_command_whose_library(habit):
 
 def test_ctrl_c_ends_a_fit_without_waiting_for_its_folds(model):
     earlier = model.read_bytes()
-    in_a_fold = "from hornbeam.pruning.cross_validation import FoldTree; FoldTree.of = press"
+    in_a_fold = "from hornbeam.pruning.held_out import FoldTree; FoldTree.of = press"
     assert "Traceback" not in complaints_when_interrupted(*FIT, "-o", model, before=in_a_fold)
     assert model.read_bytes() == earlier
 
 
 def test_ctrl_c_during_a_save_leaves_no_draft(model):
-    in_a_save = "os.fsync = press; import hornbeam.cli.interrupts as m; m.GRACE = 60"
+    in_a_save = "os.fsync = press; import hornbeam.cli.app as m; m.GRACE = 60"
     output = model.with_name("out.csv")
     complaints_when_interrupted("predict", model, PENGUINS, "-o", output, before=in_a_save)
     assert list(model.parent.iterdir()) == [model]

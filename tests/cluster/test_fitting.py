@@ -19,9 +19,8 @@ from hypothesis import strategies as st
 from sklearn.base import clone, is_classifier
 
 from hornbeam import DecisionTreeClassifier, DecisionTreeRegressor, HornbeamError, progress
-from hornbeam.estimators.cluster import drawing as cluster_drawing
-from hornbeam.growing.cluster import workers
-from hornbeam.pruning import drawing
+from hornbeam.cluster import holdout, workers
+from hornbeam.table import folds
 
 pytestmark = pytest.mark.usefixtures("client")
 
@@ -87,8 +86,8 @@ def test_parameters_mean_the_same(model):
 
 @pytest.mark.parametrize("frame", [TABLE, TABLE.iloc[np.arange(900) % 5]], ids=["varied", "alike"])
 def test_a_large_table_holds_out_the_same_rows(monkeypatch, frame):
-    monkeypatch.setattr(drawing, "SMALL_CELLS", 0)
-    monkeypatch.setattr(cluster_drawing, "STRETCH_ROWS", 130)
+    monkeypatch.setattr(folds, "SMALL_CELLS", 0)
+    monkeypatch.setattr(holdout, "STRETCH_ROWS", 130)
     assert check(DecisionTreeClassifier(prune="holdout"), frame).rows[0] == pytest.approx(600, 0.01)
 
 

@@ -13,8 +13,8 @@ from support import example_table
 
 import hornbeam
 from hornbeam import C45Classifier, HornbeamError, ID3Classifier
-from hornbeam.growing.multiway import growth, scoring
-from hornbeam.model.validation import first_fault
+from hornbeam.growing.multiway import grower, scoring
+from hornbeam.tree.validation import first_fault
 
 both = pytest.mark.parametrize("learner", [ID3Classifier, C45Classifier])
 
@@ -34,7 +34,7 @@ def test_threads_and_batches_leave_no_trace(learner, monkeypatch):
     weights = np.random.default_rng(0).uniform(1, 3, len(y))
     alone = learner(n_jobs=1).fit(X, y, weights).tree_
     monkeypatch.setattr(scoring, "WORTH_THREADS", 0)
-    monkeypatch.setattr(growth, "CELLS_PER_CALL", 300)
+    monkeypatch.setattr(grower, "CELLS_PER_CALL", 300)
     assert alone.n_leaves > 20
     assert learner(n_jobs=3).fit(X, y, weights).tree_ == alone
 
@@ -131,7 +131,7 @@ def test_infinity_is_refused_by_name(learner):
 
 @pytest.mark.parametrize("limit", ["MOST_COUNTS", "MOST_COPIES"])
 def test_a_tree_too_large_to_hold_names_the_column(limit, monkeypatch):
-    monkeypatch.setattr(growth, limit, 100)
+    monkeypatch.setattr(grower, limit, 100)
     codes = [f"z{at // 5}" for at in range(200)] + [None] * 10
     with pytest.raises(HornbeamError, match=r'column "postcode" .* 40 categories'):
         C45Classifier().fit(pd.DataFrame({"postcode": codes}), np.arange(210) // 5 % 2)

@@ -14,7 +14,7 @@ from hornbeam import (
     TunedTreeClassifier,
     TunedTreeRegressor,
 )
-from hornbeam.model.validation import first_fault
+from hornbeam.tree.validation import first_fault
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,11 @@ NUMBERS = np.random.default_rng(0).random(2_000)
 
 
 def found(y, classify, **columns):
-    return perfect_predictors(encode_dataset(pd.DataFrame(columns), y, classify=classify))
+    return perfect_predictors(
+        encode_dataset(
+            pd.DataFrame(columns), y, task="classification" if classify else "regression"
+        )
+    )
 
 
 def test_a_cut_a_label_or_a_gap_can_give_classes_away():

@@ -265,7 +265,7 @@ def test_another_table_brings_a_warning(golf, spoil, cause):
 
 @pytest.mark.parametrize("small_cells", [0, 10**6])
 def test_rows_held_out_for_pruning_are_left_out_again(monkeypatch, small_cells):
-    monkeypatch.setattr("hornbeam.pruning.drawing.SMALL_CELLS", small_cells)
+    monkeypatch.setattr("hornbeam.table.folds.SMALL_CELLS", small_cells)
     X, y = example_table("penguins", "species")
     model = DecisionTreeClassifier(prune="holdout", class_weight="balanced").fit(X, y)
     best = candidate_splits(model, X[::-1], y[::-1])[0]

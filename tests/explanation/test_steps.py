@@ -15,9 +15,9 @@ from hornbeam import (
     ID3Classifier,
     candidate_splits,
 )
-from hornbeam.explanation.replay import Replay
-from hornbeam.explanation.steps import steps_of
-from hornbeam.explanation.verdicts import OTHER_ROWS
+from hornbeam.candidates.replay import Replay
+from hornbeam.explanation.ranking import Ranker
+from hornbeam.explanation.steps import OTHER_ROWS, steps_of
 
 LINE = pd.DataFrame({"x": np.arange(1, 9)}), list("aaaabbab")
 XOR = pd.DataFrame({"p": [0, 0, 1, 1], "q": [0, 1, 0, 1]}), list("abba")
@@ -25,8 +25,8 @@ ALIKE = pd.DataFrame({"x": [1, 1, 1, 1]}), list("abba")
 
 
 def steps(estimator, X, y, weights=None):
-    replay = Replay(estimator.fit(X, y, weights).tree_, X, y, weights)
-    return {step.node: step for step in steps_of(replay)}
+    replay = Replay.of(estimator.fit(X, y, weights).tree_, X, y, weights)
+    return {step.node: step for step in steps_of(Ranker(replay))}
 
 
 @pytest.mark.parametrize(
@@ -133,8 +133,8 @@ def test_every_node_of_any_tree_is_accounted_for(seed, learner, parameters):
     case = random_case(
         seed, learner, **({} if is_slow or learner in ("id3", "c45") else parameters)
     )
-    replay = Replay(case.tree, case.X, case.y, case.weights)
-    found = list(steps_of(replay, most=3))
+    replay = Replay.of(case.tree, case.X, case.y, case.weights)
+    found = list(steps_of(Ranker(replay), most=3))
     assert replay.difference is None
     assert sorted(step.node for step in found) == list(range(case.tree.n_nodes))
     for step in found:

@@ -10,8 +10,8 @@ import pyarrow as pa
 from hypothesis import strategies as st
 
 import hornbeam
-from hornbeam.model.codes import BLEND
-from hornbeam.model.codes import Test as Asks
+from hornbeam.codes import BLEND
+from hornbeam.codes import Test as Asks
 from hornbeam.table.cells import decode_cell
 
 HOSTILE = [

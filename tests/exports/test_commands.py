@@ -91,7 +91,7 @@ def test_verify_counts_the_rows_that_agree(run, model, target):
 
 def test_a_query_that_fails_verification_is_not_written(run, tmp_path, monkeypatch):
     wrong = "SELECT 'Adelie' AS prediction FROM data"
-    monkeypatch.setattr("hornbeam.exports.sql_trial.export_sql", lambda *_, **__: wrong)
+    monkeypatch.setattr("hornbeam.exports.sql_check.export_sql", lambda *_, **__: wrong)
     predictions = hornbeam.load("tree.json").predict(pd.read_csv(PENGUINS))
     code, out, _ = run("export", "-o", "t.sql", "--verify", PENGUINS)
     assert code == 1

@@ -19,8 +19,8 @@ from hornbeam import (
     export_graphviz,
     export_mermaid,
 )
-from hornbeam.model.conditions import answer, walk
-from hornbeam.rendering.terminal import harmless
+from hornbeam.presentation.terminal import harmless
+from hornbeam.tree.conditions import answer, walk
 
 MARKUP = ["&amp;", "\\N", "<b>x</b>", "#35;", "**a**", "_a_", "`a`", "direction TB", "%%{init}%%"]
 MARKUP += ["$$x$$", "fa:fa-car"]

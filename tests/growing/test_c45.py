@@ -5,21 +5,15 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from slow_classics import (
-    assert_same_tree,
-    c45_test,
-    random_sample,
-    samples,
-    slow_c45,
-    slow_chances,
-)
+from slow_classics import assert_same_tree, c45_test, random_sample, samples, slow_c45, slow_chances
 from support import example_table
 
 from hornbeam import C45Classifier
-from hornbeam.growing import c45_pruning
-from hornbeam.growing.c45 import c45_contest
-from hornbeam.model.codes import Mark
-from hornbeam.model.validation import first_fault
+from hornbeam.codes import Mark
+from hornbeam.growing import c45
+from hornbeam.growing.c45 import C45Grower
+from hornbeam.learners.recipe import recipe_of
+from hornbeam.tree.validation import first_fault
 
 parameters = st.fixed_dictionaries(
     {
@@ -50,8 +44,8 @@ def test_the_contest_at_a_node_has_the_slow_versions_figures(sample):
     shares = np.where(rows % 3, 1.0, 0.4)
     table = sample.cases
     cases = [(*table[at][:2], table[at][2] * part) for at, part in zip(rows, shares, strict=True)]
-    data = model._encode(sample.X, sample.y, sample.weights)
-    contest = c45_contest(data, model.tree_.settings, rows, shares)
+    data = recipe_of(model).encode(sample.X, sample.y, sample.weights)
+    contest = C45Grower(data, model.tree_.settings).contest(rows, shares)
     for column in range(sample.X.shape[1]):
         expected = c45_test(table, cases, column, sample.levels, 2)
         assert contest.usable[column] == (expected is not None)
@@ -65,7 +59,9 @@ def test_the_contest_at_a_node_has_the_slow_versions_figures(sample):
 def test_the_contest_on_the_golf_table():
     X, y = example_table("golf")
     model = C45Classifier().fit(X[:14], y[:14])
-    contest = c45_contest(model._encode(X[:14], y[:14]), model.tree_.settings, np.arange(14))
+    contest = C45Grower(recipe_of(model).encode(X[:14], y[:14]), model.tree_.settings).contest(
+        np.arange(14)
+    )
     assert contest.gain[[0, 3]].round(3).tolist() == [0.247, 0.048]
     assert contest.split_information[[0, 3]].round(3).tolist() == [1.577, 0.985]
     assert contest.cut_penalty[1] == pytest.approx(math.log2(9) / 14)
@@ -75,13 +71,13 @@ def test_the_contest_on_the_golf_table():
 
 
 def test_pruning_resumes_when_shared_rows_outgrow_their_room(monkeypatch):
-    answers, prune_some = [], c45_pruning.prune_some
+    answers, prune_some = [], c45.prune_some
 
     def noted(*arguments):
         answers.append(prune_some(*arguments))
         return answers[-1]
 
-    monkeypatch.setattr(c45_pruning, "prune_some", noted)
+    monkeypatch.setattr(c45, "prune_some", noted)
     sample = random_sample(3, 200, gap_rate=0.5)
     tree = C45Classifier().fit(sample.X, sample.y).tree_
     assert any(answers)

@@ -9,7 +9,7 @@ import pytest
 from support import data_path, real_table
 
 from hornbeam import C45Classifier, read_table
-from hornbeam.model.validation import first_fault
+from hornbeam.tree.validation import first_fault
 
 CSV_TABLES = [
     "banknote",

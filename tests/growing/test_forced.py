@@ -8,9 +8,9 @@ from support import example_table
 
 import hornbeam
 from hornbeam import DecisionTreeClassifier, DecisionTreeRegressor, HornbeamError
-from hornbeam.model.codes import Mark
-from hornbeam.model.conditions import describe, walk
-from hornbeam.model.validation import first_fault
+from hornbeam.codes import Mark
+from hornbeam.tree.conditions import describe, walk
+from hornbeam.tree.validation import first_fault
 
 
 def penguin_tree(forced, **others):

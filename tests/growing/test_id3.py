@@ -7,8 +7,9 @@ from slow_classics import assert_same_tree, samples, slow_id3
 from support import example_table
 
 from hornbeam import ID3Classifier, UnknownCategoryWarning, export_dict
-from hornbeam.growing.id3 import id3_contest
-from hornbeam.model.validation import first_fault
+from hornbeam.growing.id3 import Id3Grower
+from hornbeam.learners.recipe import recipe_of
+from hornbeam.tree.validation import first_fault
 
 
 @settings(max_examples=200)
@@ -25,7 +26,7 @@ def test_the_tree_is_that_of_the_slow_version(sample, max_depth, min_samples_spl
 def test_the_contest_on_the_fish_table():
     X, y = example_table("fish")
     model = ID3Classifier().fit(X, y)
-    contest = id3_contest(model._encode(X, y), model.tree_.settings, np.arange(5))
+    contest = Id3Grower(recipe_of(model).encode(X, y), model.tree_.settings).contest(np.arange(5))
     assert contest.gain.round(3).tolist() == [0.420, 0.171]
     assert contest.winner == 0
 
@@ -33,7 +34,7 @@ def test_the_contest_on_the_fish_table():
 def test_the_contest_gives_cuts_as_the_tree_stores_them():
     X, y = pd.DataFrame({"x": [step / 10 for step in range(12)]}), [0] * 2 + [1] * 10
     model = ID3Classifier().fit(X, y)
-    contest = id3_contest(model._encode(X, y), model.tree_.settings, np.arange(12))
+    contest = Id3Grower(recipe_of(model).encode(X, y), model.tree_.settings).contest(np.arange(12))
     assert contest.threshold.tolist() == [0.15] == [model.tree_.threshold[0]]
 
 
@@ -82,7 +83,7 @@ def test_the_users_array_is_left_alone():
 def test_folds_share_the_schema_of_the_whole_table():
     X, y = pd.DataFrame({"few": [1, 2, 3] * 4, "many": range(12)}), [0, 1, 1] * 4
     model = ID3Classifier()
-    data = model._encode(X, y)
-    tree = model._learn(data.take(np.array([0, 1, 3, 4])))
+    data = recipe_of(model).encode(X, y)
+    tree = recipe_of(model).learn(data.take(np.array([0, 1, 3, 4])))
     assert [column.levels for column in tree.schema.columns] == [(1, 2, 3), ()]
     assert tree.predict_encoded(data.values[:2]).tolist() == [0, 1]

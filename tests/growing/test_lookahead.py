@@ -7,7 +7,7 @@ from sklearn.base import clone
 from support import real_table
 
 from hornbeam import DecisionTreeClassifier, DecisionTreeRegressor, HornbeamError
-from hornbeam.model.validation import first_fault
+from hornbeam.tree.validation import first_fault
 
 sizes = st.sampled_from([
     {"max_depth": 2},

@@ -12,8 +12,9 @@ from model_kinds import KINDS, fitted
 
 import hornbeam
 from hornbeam import DecisionTreeClassifier, HornbeamError
-from hornbeam.model import file
-from hornbeam.model.file import from_json, to_json
+from hornbeam.model.file import from_json
+from hornbeam.tree import file
+from hornbeam.tree.file import to_json
 
 kinds = pytest.mark.parametrize("kind", KINDS)
 ODD_VALUES = [-1, 0, 1, 2, 3, 7, 2**31 - 1, 2**31, 2**70, -0.5, 0.5, 1e308, -1e308, 5e-324]

@@ -11,7 +11,7 @@ from msgspec.structs import asdict
 from support import ROOT
 
 import hornbeam
-from hornbeam.model.file import to_json
+from hornbeam.tree.file import to_json
 
 FIXTURES = ROOT / "tests" / "fixtures" / "format-1"
 RECORDED = json.loads((FIXTURES / "predictions.json").read_text(encoding="utf-8"))

@@ -8,9 +8,9 @@ import pytest
 from model_kinds import KINDS, fitted
 
 from hornbeam import HornbeamError, UnknownCategoryWarning
-from hornbeam.model import routing
-from hornbeam.model.codes import Test as Question
+from hornbeam.codes import Test as Question
 from hornbeam.table.cells import decode_cell
+from hornbeam.tree import router
 
 kinds = pytest.mark.parametrize("kind", KINDS)
 pytestmark = pytest.mark.filterwarnings("ignore::hornbeam.UnknownCategoryWarning")
@@ -42,11 +42,11 @@ def test_predict_one_is_predict(kind):
 def test_the_compiled_descent_is_the_plain_one(kind, monkeypatch):
     model, X = fitted(kind)
     tree, values = model.tree_, model.tree_.encode(trying_rows(model.tree_, X))
-    monkeypatch.setattr(routing, "WORTH_THREADS", 0)
-    leaves, outputs = routing.leaves(tree, values, 3), routing.outputs(tree, values, 3)
+    monkeypatch.setattr(router, "WORTH_THREADS", 0)
+    leaves, outputs = tree.router.leaves(values, 3), tree.outputs(values, 3)
     monkeypatch.delitem(sys.modules, "hornbeam.kernels.compiling")
-    np.testing.assert_array_equal(routing.leaves(tree, values), leaves)
-    np.testing.assert_array_equal(routing.outputs(tree, values), outputs)
+    np.testing.assert_array_equal(tree.router.leaves(values), leaves)
+    np.testing.assert_array_equal(tree.outputs(values), outputs)
     assert not tree.n_children[leaves].any()
 
 

@@ -23,10 +23,9 @@ import pytest
 from support import data_path, real_table
 
 from hornbeam import DecisionTreeClassifier, DecisionTreeRegressor
-from hornbeam.model import routing
-from hornbeam.model.editing import collapse
-from hornbeam.pruning.cost_complexity import collapse_values, node_risks
+from hornbeam.pruning.cost_complexity import collapse_values
 from hornbeam.table.encoding import encode
+from hornbeam.tree.builder import collapse
 
 CP = 0.01
 CAUSES = {
@@ -59,7 +58,7 @@ def shortcut_values(tree):
     A child's subtree is left out if its price is lower, but is otherwise counted whole. The exact
     method would also leave out the cheaper splits deeper inside it.
     """
-    risks = node_risks(tree, "error")
+    risks = tree.outcome.risks("error")
     price, saved, splits = np.zeros((3, tree.n_nodes))
     for node in np.flatnonzero(tree.n_children)[::-1]:
         saved[node], splits[node] = risks[node] - risks[tree.children(node)].sum(), 1
@@ -79,7 +78,7 @@ def stopped_early(tree, alpha):
     A child's allowance is at most its parent's risk; for the child that leans to the later class,
     it is that risk less its sibling's.
     """
-    risks, leaning = node_risks(tree, "error"), tree.value[:, -1]
+    risks, leaning = tree.outcome.risks("error"), tree.value[:, -1]
     allowance = risks.copy()
     for node in np.flatnonzero(tree.n_children):
         first, second = sorted(tree.children(node), key=lambda child: leaning[child])
@@ -90,7 +89,7 @@ def stopped_early(tree, alpha):
 
 def surrogate_branch(tree, node, trained, row):
     """Where the split on another column that best mimics the node's would send a row."""
-    paths = [tree.path(leaf) for leaf in routing.leaves(tree, trained)]
+    paths = [tree.path(leaf) for leaf in tree.router.leaves(trained)]
     values = trained[[node in path for path in paths]]
     went = np.array([tree.children(node)[1] in path for path in paths if node in path])
     mimics = []
@@ -111,7 +110,7 @@ def leaves_by_surrogates(tree, trained, values):
     nodes = np.zeros(len(values), int)
     while len(rows := np.flatnonzero(tree.n_children[nodes])):
         at = nodes[rows]
-        branch, is_absent = routing.branches(tree, at, values[rows, tree.column[at]])
+        branch, is_absent = tree.router.branches(at, values[rows, tree.column[at]])
         for each in np.flatnonzero(is_absent):
             branch[each] = surrogate_branch(tree, at[each], trained, values[rows[each]])
         nodes[rows] = tree.first_child[at] + branch
@@ -122,7 +121,7 @@ def table_with(habits, name):
     """The rows with a cp of 0.01 or more, and the one after, worked out fold by fold."""
     X, y, folds, whole, fold_trees = grown(name)
     prices = shortcut_values if "shortcut" in habits else lambda t: collapse_values(t, "error")
-    root_risk, values = node_risks(whole, "error")[0], encode(X, whole.schema)
+    root_risk, values = whole.outcome.risks("error")[0], encode(X, whole.schema)
     if "stop" in habits:
         whole, *fold_trees = (
             stopped_early(tree, CP * root_risk * tree.rows[0] / len(y))
@@ -138,7 +137,7 @@ def table_with(habits, name):
         if "surrogate" in habits:
             leaves = leaves_by_surrogates(tree, values[train], values[test])
         else:
-            leaves = routing.leaves(tree, values[test])
+            leaves = tree.router.leaves(values[test])
         predicted, true = tree.prediction[leaves], y.to_numpy()[test]
         return predicted != true if tree.is_classifier else (predicted - true) ** 2
 

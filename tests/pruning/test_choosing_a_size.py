@@ -11,8 +11,7 @@ from slow_pruning import all_subtrees, best_subtree, groups_of, node_reached, no
 from support import example_table
 
 from hornbeam import DecisionTreeClassifier, DecisionTreeRegressor, HornbeamError
-from hornbeam.model.validation import first_fault
-from hornbeam.pruning.cost_complexity import node_risks
+from hornbeam.tree.validation import first_fault
 
 COSTS = {(0, 1): 3.0, (2, 0): 0.5}
 TASKS = {
@@ -49,7 +48,7 @@ def test_the_table_is_what_pruning_each_fold_by_hand_gives(task, seed):
     plain, folds = clone(TASKS[task]).set_params(min_samples_leaf=4), list(KFold(3).split(X))
     table = pd.DataFrame(clone(plain).set_params(prune="cv", cv=folds).fit(X, y, w).pruning_table_)
     whole, by = clone(plain).fit(X, y, w), plain.prune_by
-    root_risk = node_risks(whole.tree_, by)[0]
+    root_risk = whole.tree_.outcome.risks(by)[0]
     root_loss = w @ losses(task, whole, np.zeros(len(y), int), y)
 
     held_out = np.zeros((len(table), len(y)))
@@ -57,13 +56,13 @@ def test_the_table_is_what_pruning_each_fold_by_hand_gives(task, seed):
         grown = clone(plain).fit(X[train], y[train], w[train])
         for row, cp in enumerate(np.sqrt(table.cp * table.cp.shift(fill_value=100 * table.cp[0]))):
             alpha = cp * root_risk * w[train].sum() / w.sum()
-            splits, _ = best_subtree(grown.tree_, node_risks(grown.tree_, by), alpha)
+            splits, _ = best_subtree(grown.tree_, grown.tree_.outcome.risks(by), alpha)
             held_out[row, test] = losses(task, grown, node_reached(grown, X[test], splits), y[test])
     np.testing.assert_allclose(table.cv_error, held_out @ w / root_loss)
     spread = np.sqrt(held_out**2 @ w - (held_out @ w) ** 2 / w.sum())
     np.testing.assert_allclose(table.cv_se, spread / root_loss)
     for row in table.itertuples():
-        splits, _ = best_subtree(whole.tree_, node_risks(whole.tree_, by), row.cp * root_risk)
+        splits, _ = best_subtree(whole.tree_, whole.tree_.outcome.risks(by), row.cp * root_risk)
         trained = w @ losses(task, whole, node_reached(whole, X, splits), y)
         assert (row.splits, row.relative_error) == (len(splits), pytest.approx(trained / root_loss))
 

@@ -16,9 +16,9 @@ from support import example_table
 
 import hornbeam
 from hornbeam import DecisionTreeClassifier, DecisionTreeRegressor, HornbeamError
-from hornbeam.model.codes import Mark
-from hornbeam.model.validation import first_fault
-from hornbeam.pruning.cost_complexity import node_risks, pruning_sequence
+from hornbeam.codes import Mark
+from hornbeam.pruning.cost_complexity import pruning_sequence
+from hornbeam.tree.validation import first_fault
 
 
 def errors(tree, leaves):
@@ -59,7 +59,7 @@ def test_each_alpha_of_the_path_gives_a_smaller_tree():
 def test_each_tree_of_the_sequence_is_the_best_at_its_alpha(seed, by):
     X, y, _ = noisy_table(seed, 60)
     tree = DecisionTreeClassifier().fit(X, y).tree_
-    sequence, risks = pruning_sequence(tree, by), node_risks(tree, by)
+    sequence, risks = pruning_sequence(tree, by), tree.outcome.risks(by)
     for at, alpha in enumerate(sequence.alphas):
         splits, _ = best_subtree(tree, risks, alpha)
         assert splits == set(np.flatnonzero(sequence.collapse_values > alpha))

@@ -6,8 +6,8 @@ from sklearn.model_selection import KFold, cross_val_predict
 from slow_pruning import noisy_table
 
 from hornbeam import DecisionTreeClassifier, DecisionTreeRegressor
-from hornbeam.model.validation import first_fault
 from hornbeam.pruning.shrinkage import AMOUNTS
+from hornbeam.tree.validation import first_fault
 
 both = pytest.mark.parametrize("kind", [DecisionTreeClassifier, DecisionTreeRegressor])
 

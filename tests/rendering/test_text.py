@@ -12,9 +12,9 @@ from support import example_table
 
 import hornbeam
 from hornbeam import DecisionTreeClassifier, DecisionTreeRegressor, HornbeamError, export_text
-from hornbeam.rendering.terminal import Screen, harmless, wrapped
+from hornbeam.presentation.registry import wording_of
+from hornbeam.presentation.terminal import Screen, harmless, wrapped
 from hornbeam.rendering.text import tree_text
-from hornbeam.rendering.text_columns import NodeFigures
 from hornbeam.wording import percent
 
 
@@ -148,14 +148,14 @@ def test_long_lists_of_levels_wrap_and_fold():
 @pytest.mark.parametrize(("width", "has_bars"), [(120, True), (80, False)])
 def test_a_tree_fits_its_terminal(width, has_bars):
     tree = DecisionTreeClassifier(max_depth=4).fit(*example_table("penguins", "species")).tree_
-    text = tree_text(NodeFigures(tree, Screen(width, is_terminal=True)), None)
+    text = tree_text(wording_of(tree, Screen(width, is_terminal=True)), None)
     assert max(map(len, text.splitlines())) <= width
     assert ("█" in text) == has_bars
 
 
 def test_a_tree_too_deep_for_its_terminal_folds():
     text = tree_text(
-        NodeFigures(fitted(np.arange(40) % 2).tree_, Screen(80, is_terminal=True)), "auto"
+        wording_of(fitted(np.arange(40) % 2).tree_, Screen(80, is_terminal=True)), "auto"
     )
     assert max(map(len, text.splitlines())) <= 80
     assert "shows all 40 leaves" in text

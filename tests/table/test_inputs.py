@@ -12,7 +12,7 @@ import pyarrow as pa
 import pytest
 
 from hornbeam import DecisionTreeClassifier, DecisionTreeRegressor, HornbeamError
-from hornbeam.limits import MAX_CLASSES, MAX_COLUMNS
+from hornbeam.errors import MAX_CLASSES, MAX_COLUMNS
 from hornbeam.table.cells import decode_cell
 from hornbeam.table.dataset import encode_dataset
 from hornbeam.table.encoding import encode, encode_training
@@ -155,7 +155,7 @@ def test_time_zones_are_compared_as_instants(form):
 def test_targets_in_any_form(form):
     labels = ["b", "a", "b"]
     y = form({"y": labels}) if form is in_pieces else form(labels)
-    data = encode_dataset([[1], [2], [3]], y, classify=True)
+    data = encode_dataset([[1], [2], [3]], y, task="classification")
     assert (data.targets[0].classes, data.y[:, 0].tolist()) == (("a", "b"), [1, 0, 1])
 
 
@@ -205,7 +205,9 @@ def test_what_is_not_a_table_is_explained(X, message):
 )
 def test_an_unusable_target_is_explained(y, classify, message):
     with pytest.raises(HornbeamError, match=message):
-        encode_dataset(np.zeros((len(y), 1)), y, classify=classify)
+        encode_dataset(
+            np.zeros((len(y), 1)), y, task="classification" if classify else "regression"
+        )
 
 
 def test_text_in_a_numeric_column_is_refused_at_prediction():
@@ -229,12 +231,12 @@ def test_an_arrow_table_is_encoded_without_pandas(tmp_path):
 @pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame, pa.table])
 def test_a_column_of_a_table_gives_the_target_its_name(kind):
     table = kind({"x": [1, 2], "species": ["a", "b"]})
-    data = encode_dataset([[1], [2]], table["species"], classify=True)
+    data = encode_dataset([[1], [2]], table["species"], task="classification")
     assert data.targets[0].name == "species"
 
 
 def test_a_pyarrow_column_of_no_table_is_called_y():
-    data = encode_dataset([[1], [2]], pa.chunked_array([["a", "b"]]), classify=True)
+    data = encode_dataset([[1], [2]], pa.chunked_array([["a", "b"]]), task="classification")
     assert data.targets[0].name == "y"
 
 
@@ -247,4 +249,4 @@ def test_a_pyarrow_column_of_no_table_is_called_y():
 )
 def test_what_cannot_be_labels_is_explained(X, y, message):
     with pytest.raises(HornbeamError, match=message):
-        encode_dataset(X, y, classify=True)
+        encode_dataset(X, y, task="classification")

@@ -1,7 +1,7 @@
 """The command line: arguments, messages and exit codes.
 
-Every module here is imported for `--help`, so each imports NumPy and the rest of Hornbeam only
-inside the functions that need them.
+`--help` imports each command's module and its flags, so those import NumPy, and the modules that
+do the work, only inside their functions.
 """
 
 from hornbeam.cli.app import main

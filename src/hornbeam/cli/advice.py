@@ -1,14 +1,11 @@
 """Notes on a tree that is not what its user will have hoped for, and what to try."""
 
-from typing import TYPE_CHECKING
-
 from hornbeam.cli.messages import note
 from hornbeam.errors import quoted
+from hornbeam.learners.registry import learner_of
+from hornbeam.table.schema import Column
+from hornbeam.tree.data import TreeData
 from hornbeam.wording import counted, series
-
-if TYPE_CHECKING:
-    from hornbeam.model.tree import Tree
-    from hornbeam.table.schema import Column
 
 MANY_LEVELS = 20
 MANY_LEAVES = 12
@@ -16,8 +13,8 @@ UNREADABLE_LEAVES = 100
 MOST_SUSPECTS = 4
 
 
-def advise(tree: "Tree", asked_leaves: int | None, *, tuned: bool = False) -> None:
-    is_guarded = tuned or tree.settings.algorithm == "c45"
+def advise(tree: TreeData, asked_leaves: int | None, *, tuned: bool = False) -> None:
+    is_guarded = tuned or learner_of(tree.settings).by_ratio
     wide = [] if is_guarded else _many_levels(tree)
     if tree.n_leaves == 1:
         note(_why_one_leaf(tree, tuned, wide))
@@ -28,7 +25,7 @@ def advise(tree: "Tree", asked_leaves: int | None, *, tuned: bool = False) -> No
         elif tree.settings.prune is None and not tuned:
             reason = "Growth stopped at"
         note(f"{reason} {tree.n_leaves:,} leaves, though --max-leaves allows {asked_leaves:,}.")
-    if tree.n_leaves > 1 and tree.is_classifier:
+    if tree.n_leaves > 1 and _takes_costs(tree):
         _tell_if_unanimous(tree)
     if tree.n_leaves > 1 and wide:
         note(_many_levels_advice(wide))
@@ -38,9 +35,12 @@ def advise(tree: "Tree", asked_leaves: int | None, *, tuned: bool = False) -> No
         note("For a tree small enough to read, try --max-leaves 16.")
 
 
-def _why_one_leaf(tree: "Tree", tuned: bool, wide: list["Column"]) -> str:
-    is_constant = tree.observed[0].max() == 1 if tree.is_classifier else not tree.spread[0].any()
-    if is_constant:
+def _takes_costs(tree: TreeData) -> bool:
+    return learner_of(tree.settings).takes(tree, "costs")
+
+
+def _why_one_leaf(tree: TreeData, tuned: bool, wide: list[Column]) -> str:
+    if tree.outcome.is_pure(0):
         return "The tree is one leaf, since every row has the same target."
     least_to_split = max(tree.settings.min_samples_split, 2 * tree.settings.min_samples_leaf)
     if tree.rows[0] < least_to_split or (tree.settings.prune is None and not tuned):
@@ -48,23 +48,23 @@ def _why_one_leaf(tree: "Tree", tuned: bool, wide: list["Column"]) -> str:
     if wide:
         return f"Pruning left only the root. {_many_levels_advice(wide)}"
     tips = []
-    if tree.is_classifier and tree.settings.algorithm == "cart":
+    if _takes_costs(tree):
         by_impurity = tree.settings.prune_by == "error" and not tuned
         tips.append("--prune-by impurity or " * by_impurity + "--cost if a class is rare")
     tips.append("fit " * tuned + "--prune none --max-depth 3 to see the weak splits")
     return f"Pruning left only the root: no split was worth keeping. Try {', or '.join(tips)}."
 
 
-def _tell_if_unanimous(tree: "Tree") -> None:
+def _tell_if_unanimous(tree: TreeData) -> None:
     decisions = set(tree.decision[tree.n_children == 0, 0].tolist())
-    if len(decisions) == 1 and tree.settings.algorithm == "cart" and not tree.settings.costs:
+    if len(decisions) == 1 and not tree.settings.costs:
         note(
             f"Every leaf predicts {quoted(tree.classes[decisions.pop()])}, though their rates "
             "differ. If some mistakes are worse than others, say so with --cost."
         )
 
 
-def _many_levels(tree: "Tree") -> list["Column"]:
+def _many_levels(tree: TreeData) -> list[Column]:
     """A column with few rows to each level wins splits by chance, which pruning then undoes."""
     was_cut_to_root = tree.n_leaves == 1 and tree.settings.prune is not None
     columns, most = tree.schema.columns, max(MANY_LEVELS, tree.rows[0] ** 0.5)
@@ -73,7 +73,7 @@ def _many_levels(tree: "Tree") -> list["Column"]:
     return sorted(wide, key=lambda column: -len(column.levels))[:MOST_SUSPECTS]
 
 
-def _many_levels_advice(wide: list["Column"]) -> str:
+def _many_levels_advice(wide: list[Column]) -> str:
     sizes = series([f"{quoted(each.name)} has {len(each.levels):,} categories" for each in wide])
     flags = " ".join(f"--drop {quoted(each.name)}" for each in wide)
     return (
@@ -82,7 +82,7 @@ def _many_levels_advice(wide: list["Column"]) -> str:
     )
 
 
-def _offer_one_standard_error(tree: "Tree") -> None:
+def _offer_one_standard_error(tree: TreeData) -> None:
     if tree.n_leaves <= MANY_LEAVES or not tree.pruning_table:
         return
     best = min(tree.pruning_table, key=lambda row: row.cv_error)

@@ -2,9 +2,12 @@
 
 import io
 import os
+import signal
+import socket
 import sys
-from collections.abc import Sequence
-from contextlib import nullcontext
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from importlib import import_module
 from typing import Annotated
 
@@ -12,8 +15,7 @@ import typer
 
 from hornbeam.cli import messages
 from hornbeam.cli.flags import SectionedCommand, spread_groups
-from hornbeam.cli.interrupts import ending_on_ctrl_c
-from hornbeam.cli.progress_bar import showing_progress
+from hornbeam.cli.messages import showing_progress
 from hornbeam.errors import HornbeamError
 from hornbeam.version import __version__
 
@@ -32,6 +34,8 @@ COMMANDS = (
 
 BAD_INPUT = 2
 CLOSED_PIPE = 141  # what shells report for SIGPIPE
+INTERRUPTED = 130  # what shells report for SIGINT
+GRACE = 0.4  # seconds for the command to unwind, removing its unfinished files
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -111,3 +115,33 @@ def _abandon_output() -> None:
             stream.flush()
         except OSError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+@contextmanager
+def ending_on_ctrl_c() -> Iterator[None]:
+    """End the process at Ctrl-C, without waiting for threads that are still at work.
+
+    KeyboardInterrupt alone is not enough: Python holds it back until a call into compiled code
+    returns, and some libraries swallow it or turn it into an error of their own.
+    """
+    heard, told = socket.socketpair()
+    told.setblocking(False)
+    signal.set_wakeup_fd(told.fileno())  # written to at once, whatever the main thread is doing
+    unwound = threading.Event()
+
+    def watch() -> None:
+        while numbers := heard.recv(64):
+            if signal.SIGINT in numbers:
+                unwound.wait(GRACE)
+                os._exit(INTERRUPTED)
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        unwound.set()
+        signal.set_wakeup_fd(-1)
+        with heard, told:
+            told.shutdown(socket.SHUT_WR)
+            watcher.join()

@@ -6,12 +6,11 @@ from typing import Annotated, Any
 
 from typer import Exit, Option
 
-from hornbeam.cli.flags import AsJson, DataPath, ModelPath
-from hornbeam.cli.inputs import as_in_training, load_tree
+from hornbeam.cli.flags import AsJson, DataPath, ModelPath, ReadingFlags
 from hornbeam.cli.messages import note, say, say_json
-from hornbeam.cli.reading import ReadingFlags
 from hornbeam.errors import quoted
-from hornbeam.rendering.terminal import Screen
+from hornbeam.presentation.terminal import Screen
+from hornbeam.wording import flag_of
 
 
 def _limit(help: str) -> Any:
@@ -52,14 +51,16 @@ def check(
     A limit that you give holds exactly, and inf lifts it. A default is widened where the table is
     so small that chance alone could pass it.
     """
+    from hornbeam.cli.inputs import as_in_training
     from hornbeam.evaluation import drift
-    from hornbeam.evaluation.allowances import refuse_bad_limit
-    from hornbeam.rendering.drift import check_text, flag
+    from hornbeam.evaluation.limits import refuse_bad_limit
+    from hornbeam.model.file import load
+    from hornbeam.rendering.drift import check_text
     from hornbeam.table.files.batches import read_whole
 
     for name, limit in asdict(limits).items():
-        refuse_bad_limit(name, limit, flag(name))
-    tree = load_tree(model)
+        refuse_bad_limit(name, limit, flag_of(name))
+    tree = load(model)
     # Rows that have no label yet still count towards drift, so none is left out.
     batch = read_whole(
         data,

@@ -3,20 +3,16 @@
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Exit, Option
 
-from hornbeam.cli.flags import AsJson, ModelPath
-from hornbeam.cli.inputs import load_tree, read_sample
+import hornbeam
+from hornbeam.atomic import replacing
+from hornbeam.cli.flags import AsJson, ModelPath, ReadingFlags, check_outputs
 from hornbeam.cli.messages import note, say, say_json
-from hornbeam.cli.paths import check_outputs
-from hornbeam.cli.reading import ReadingFlags
 from hornbeam.errors import HornbeamError, not_found
-from hornbeam.wording import counted, listed
-
-if TYPE_CHECKING:
-    from hornbeam.model.tree import Tree
+from hornbeam.wording import counted, flag_of, listed
 
 PICTURES = ("svg", "png", "pdf")
 FORMATS = ("sql", "python", "onnx", "dot", "mermaid", *PICTURES)
@@ -67,8 +63,9 @@ class FormatFlags:
         for name, value in vars(self).items():
             formats = suits.get(name, ("sql",))
             if value is not None and value is not False and format not in formats:
-                flag = "--" + name.replace("_", "-")
-                raise HornbeamError(f"{flag} is for {', '.join(formats)}; not for {format}.")
+                raise HornbeamError(
+                    f"{flag_of(name)} is for {', '.join(formats)}; not for {format}."
+                )
 
 
 def export(
@@ -92,13 +89,11 @@ def export(
     check_outputs([output], [model, flags.verify, flags.data])
     if format in BINARY and output is None and (as_json or sys.stdout.isatty()):
         raise HornbeamError(f"{format.upper()} is not text. Name a file with -o.")
-    tree = load_tree(model)
+    tree = hornbeam.load(model)
     content = _content(tree, format, flags, reading)
-    trial = None if flags.verify is None else _verify(tree, flags.verify, flags, reading)
-    is_sound = trial is None or trial["agree"] == trial["rows"]
+    verified = None if flags.verify is None else _verify(tree, flags.verify, flags, reading)
+    is_sound = verified is None or verified["agree"] == verified["rows"]
     if is_sound and output is not None:
-        from hornbeam.atomic import replacing
-
         with replacing(output) as draft:
             draft.write_bytes(content)
         note(f"Wrote {output}.")
@@ -106,9 +101,9 @@ def export(
         sys.stdout.buffer.write(content)  # as UTF-8, whatever the terminal takes
     if as_json:
         text = None if format in BINARY or not is_sound else content.decode()
-        say_json({"format": format, "text": text, "verified": trial})
-    elif trial is not None:
-        (note if output is None else say)(_verdict(trial))
+        say_json({"format": format, "text": text, "verified": verified})
+    elif verified is not None:
+        (note if output is None else say)(_verdict(verified))
     if not is_sound:
         raise Exit(1)
 
@@ -122,11 +117,10 @@ def _format(asked: str | None, output: Path | None) -> str:
     raise HornbeamError(f"Name a format with --to: {', '.join(FORMATS)}.")
 
 
-def _content(tree: "Tree", format: str, flags: FormatFlags, reading: ReadingFlags) -> bytes:
-    import hornbeam
-
+def _content(tree: Any, format: str, flags: FormatFlags, reading: ReadingFlags) -> bytes:
     if format in PICTURES:
-        from hornbeam.rendering.figures import picture_bytes
+        from hornbeam.cli.inputs import read_sample
+        from hornbeam.rendering.figures.saving import picture_bytes
 
         options: dict[str, Any] = {"max_depth": flags.depth, "max_leaves": flags.max_leaves}
         if flags.data is not None:
@@ -153,9 +147,10 @@ def _content(tree: "Tree", format: str, flags: FormatFlags, reading: ReadingFlag
     return text.encode()
 
 
-def _verify(tree: "Tree", data: Path, flags: FormatFlags, reading: ReadingFlags) -> dict[str, Any]:
+def _verify(tree: Any, data: Path, flags: FormatFlags, reading: ReadingFlags) -> dict[str, Any]:
+    from hornbeam.cli.inputs import read_sample
     from hornbeam.exports.dialects import find_dialect
-    from hornbeam.exports.sql_trial import disagreeing_rows
+    from hornbeam.exports.sql_check import disagreeing_rows
 
     table = read_sample(tree, data, reading, labels="ignored", every_column=False).X
     if not len(table):
@@ -166,10 +161,9 @@ def _verify(tree: "Tree", data: Path, flags: FormatFlags, reading: ReadingFlags)
     return {"rows": len(table), "agree": len(table) - len(strays), "disagree": strays.tolist()}
 
 
-def _verdict(trial: dict[str, Any]) -> str:
-    verdict = (
-        f"In DuckDB, {trial['agree']:,} of {counted(trial['rows'], 'row')} agree with predict."
-    )
-    if trial["disagree"]:
-        verdict += f" Rows that do not: {listed(trial['disagree'])}. The query was not written."
+def _verdict(verified: dict[str, Any]) -> str:
+    rows, agree, strays = verified.values()
+    verdict = f"In DuckDB, {agree:,} of {counted(rows, 'row')} agree with predict."
+    if strays:
+        verdict += f" Rows that do not: {listed(strays)}. The query was not written."
     return verdict

@@ -1,19 +1,9 @@
 """`hornbeam fit`."""
 
-from typing import TYPE_CHECKING, Any
+from contextlib import AbstractContextManager, nullcontext
 
-from hornbeam.cli.advice import advise
-from hornbeam.cli.flags import Cluster, DataPath
-from hornbeam.cli.learning import LearningFlags
-from hornbeam.cli.messages import note
-from hornbeam.cli.reading import ReadingFlags
-from hornbeam.cli.results import ResultFlags, deliver, held_out_folds, quiet_folds
-from hornbeam.cli.training import read_problem, tell_how_it_was_read
-from hornbeam.wording import counted
-
-if TYPE_CHECKING:
-    from hornbeam.model.tree import Tree
-    from hornbeam.table.dataset import Dataset
+from hornbeam.cli.flags import Cluster, DataPath, ReadingFlags
+from hornbeam.cli.learning import LearningFlags, ResultFlags
 
 LARGE = 20_000  # rows, from which one hold-out takes the place of five folds
 
@@ -27,32 +17,20 @@ def fit(
 ) -> None:
     """Learn and print a tree, with its held-out score."""
     results.check(data)
-    if cluster is not None:
-        from hornbeam.cli.cluster import fit_on_cluster
+    from hornbeam.cli.advice import advise
+    from hornbeam.cli.training import FileTraining, Training, deliver, open_file
 
-        fit_on_cluster(cluster, data, results, learning, reading)
-        return
-    problem = read_problem(data, learning, reading)
-    estimator = learning.estimator(problem.target.classes, problem.X.column_names)
-    table = problem.encode(estimator)
-    tell_how_it_was_read(table)
-    learning.tell_defaults()
-    tree = estimator._learn(table)
-    folds = [] if results.no_score else held_out_folds(estimator, table, learning.seed, LARGE)
-    deliver(tree, problem, table, folds, results)
+    opening: AbstractContextManager[Training]
+    if cluster is None:
+        opening = nullcontext(open_file(data, learning, reading))
+        learning.tell_defaults()
+    else:
+        from hornbeam.cli.cluster.fit import open_files
+
+        opening = open_files(cluster, data, results, learning, reading)
+    with opening as training:
+        was_scored = deliver(training, tree := training.learn(), results, LARGE)
     advise(tree, learning.max_leaves)
-    if folds and learning.max_leaves and learning.prune is None:
-        _offer_smaller(estimator, table, tree)
-
-
-def _offer_smaller(estimator: Any, table: "Dataset", tree: "Tree") -> None:
-    """The user chose the size; say so if cross-validation would choose a smaller one."""
-    from sklearn.base import clone
-
-    with quiet_folds():
-        preferred = clone(estimator).set_params(prune="cv")._learn(table).n_leaves
-    if preferred < tree.n_leaves:
-        note(
-            f"Cross-validation prefers {counted(preferred, 'leaf', 'leaves')} to these "
-            f"{tree.n_leaves:,}; --prune cv cuts the tree back."
-        )
+    chose_size = learning.max_leaves and learning.prune is None
+    if was_scored and chose_size and isinstance(training, FileTraining):
+        training.offer_smaller(tree)

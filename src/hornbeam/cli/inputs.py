@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
+from hornbeam.cli.flags import ReadingFlags
 from hornbeam.cli.messages import note
-from hornbeam.cli.reading import ReadingFlags
 from hornbeam.errors import HornbeamError, quoted
+from hornbeam.table.arrow import forgo_pandas
+from hornbeam.table.files.batches import read_whole
+from hornbeam.table.files.names import NameIndex
+from hornbeam.tree.data import TreeData
 from hornbeam.wording import counted, listed
-
-if TYPE_CHECKING:
-    from hornbeam.model.tree import Tree
 
 Labels = Literal["required", "optional", "ignored"]
 
@@ -25,14 +26,9 @@ class Sample:
     groups: Any = None
 
 
-def load_tree(path: Path) -> "Tree":
-    from hornbeam.model.file import load
-
-    return load(path)
-
-
-def as_in_training(tree: "Tree", reading: ReadingFlags) -> ReadingFlags:
+def as_in_training(tree: TreeData, reading: ReadingFlags) -> ReadingFlags:
     """The flags with training's --missing, or a gap written as -999 would pass for a number."""
+    forgo_pandas()
     given = [*(reading.missing or ()), *(reading.not_missing or ())]
     if not (recalled := [each for each in tree.settings.missing_markers if each not in given]):
         return reading
@@ -41,7 +37,7 @@ def as_in_training(tree: "Tree", reading: ReadingFlags) -> ReadingFlags:
 
 
 def read_sample(
-    tree: "Tree",
+    tree: TreeData,
     path: Path,
     reading: ReadingFlags,
     *,
@@ -52,8 +48,6 @@ def read_sample(
 
     Rows without a target are left out, as in training, unless labels are "ignored".
     """
-    from hornbeam.table.files.batches import read_whole
-    from hornbeam.table.files.names import NameIndex
 
     target = None if labels == "ignored" else tree.targets[0]
     group = tree.settings.group_column if target else None

@@ -1,42 +1,31 @@
-"""The learning flags, and the estimator that they ask for."""
+"""The flags of the commands that learn, and the parameters that they stand for."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Any, Literal
+from pathlib import Path
+from typing import Annotated, Literal
 
 from typer import Option
 
+from hornbeam.cli.flags import AsJson, check_outputs
 from hornbeam.cli.messages import note
-from hornbeam.cli.parsing import parse_costs, parse_first_split, parse_shrinkage, parse_size
 from hornbeam.errors import HornbeamError
-from hornbeam.model.choices import Algorithm, Criterion
+from hornbeam.settings import Algorithm, CriterionName, Settings, Task
+from hornbeam.wording import flag_of
 
-Task = Literal["classification", "regression"]
-
-CLASS_CRITERIA = ("gini", "entropy")
-# The flags that only some algorithms take.
-SUITS: dict[str, tuple[Algorithm, ...]] = {
-    "criterion": ("cart",),
-    "max_leaves": ("cart",),
-    "min_samples_split": ("cart", "id3"),
-    "min_samples_leaf": ("cart",),
-    "prune_by": ("cart",),
-    "thresholds": ("cart",),
-    "search": ("cart",),
-    "shrinkage": ("cart",),
-    "cost": ("cart",),
-    "first_split": ("cart",),
-    "confidence": ("c45",),
-    "min_cases": ("c45",),
+# The flags that only some learners take, each with its parameter.
+PARAMETERS = {
+    name: {"max_leaves": "max_leaf_nodes", "cost": "costs", "first_split": "forced_splits"}.get(
+        name, name
+    )
+    for name in (
+        *("criterion", "max_leaves", "min_samples_split", "min_samples_leaf", "prune_by"),
+        *("thresholds", "search", "shrinkage", "cost", "first_split", "confidence", "min_cases"),
+    )
 }
 
 _problem = partial(Option, rich_help_panel="What to learn")
 _method = partial(Option, rich_help_panel="How to learn")
-
-
-def flag_of(field: str) -> str:
-    return "--" + field.replace("_", "-")
 
 
 @dataclass(frozen=True)
@@ -86,29 +75,6 @@ class ProblemFlags:
         if self.jobs == 0:
             raise HornbeamError("--jobs cannot be 0. Leave it out to use every core.")
 
-    def class_flag(self) -> str | None:
-        """A flag that was given and makes sense only for classes."""
-        return "--cost" if self.cost else None
-
-    def number_flag(self) -> str | None:
-        """A flag that was given and makes sense only for regression."""
-        return None
-
-    def forced_columns(self, names: Sequence[str]) -> list[str]:
-        return []
-
-    def _shared_parameters(self, classes: Sequence[Any]) -> dict[str, Any]:
-        """What CART and the tuned estimators both take."""
-        costs = {"costs": parse_costs(self.cost, classes)} if self.cost else {}
-        limits = {"max_depth": self.max_depth, "max_leaf_nodes": self.max_leaves}
-        return {**costs, **limits, "random_state": self.seed, "n_jobs": self.jobs}
-
-    def tuner(self, classes: Sequence[Any]) -> Any:
-        from hornbeam.estimators.tuned import TunedTreeClassifier, TunedTreeRegressor
-
-        kind = TunedTreeClassifier if classes else TunedTreeRegressor
-        return kind(**self._shared_parameters(classes))
-
 
 @dataclass(frozen=True)
 class LearningFlags(ProblemFlags):
@@ -116,7 +82,7 @@ class LearningFlags(ProblemFlags):
 
     algorithm: Annotated[Algorithm | None, _method(help="Default: cart.")] = None
     criterion: Annotated[
-        Criterion | None, _method(help="What a split lowers. Default: gini or squared_error.")
+        CriterionName | None, _method(help="What a split lowers. Default: gini or squared_error.")
     ] = None
     min_samples_split: Annotated[
         str | None, _method(metavar="N", help="Split no node of fewer rows; a count or a fraction.")
@@ -156,16 +122,11 @@ class LearningFlags(ProblemFlags):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        algorithm = self.algorithm or "cart"
-        for field, algorithms in SUITS.items():
-            if getattr(self, field) is not None and algorithm not in algorithms:
-                raise HornbeamError(
-                    f"{flag_of(field)} does not apply to --algorithm {algorithm}; it is for "
-                    f"{' and '.join(algorithms)}."
-                )
-        if algorithm != "cart" and self.prune not in (None, "none"):
+        for name, others in self.unsuited(self.learner_name).items():
+            flag = f"--prune {self.prune}" if name == "prune" else flag_of(name)
             raise HornbeamError(
-                f"--prune {self.prune} does not apply to --algorithm {algorithm}; it is for cart."
+                f"{flag} does not apply to --algorithm {self.learner_name}; "
+                f"it is for {' and '.join(others)}."
             )
         if self.prune_by and not self.pruning:
             raise HornbeamError("--prune-by does nothing without pruning. Add --prune cv.")
@@ -175,8 +136,19 @@ class LearningFlags(ProblemFlags):
             raise HornbeamError("--confidence must be above 0 and at most 0.5.")
 
     @property
-    def is_cart(self) -> bool:
-        return self.algorithm in (None, "cart")
+    def learner_name(self) -> str:
+        return self.algorithm or Settings().algorithm
+
+    def unsuited(self, algorithm: str) -> dict[str, list[str]]:
+        """The flags given that an algorithm does not take, each with the algorithms that do."""
+        needs = {name: each for name, each in PARAMETERS.items() if getattr(self, name) is not None}
+        needs |= {} if self.prune in (None, "none") else {"prune": "cv"}
+        takers = {name: algorithms_with(parameter) for name, parameter in needs.items()}
+        return {name: others for name, others in takers.items() if algorithm not in others}
+
+    @property
+    def cross_validates(self) -> bool:
+        return self.learner_name in algorithms_with("cv")
 
     @property
     def is_limited(self) -> bool:
@@ -184,60 +156,48 @@ class LearningFlags(ProblemFlags):
 
     @property
     def pruning(self) -> str | None:
-        """CART's `prune` parameter."""
+        """The `prune` parameter, for a learner that cross-validates."""
         if self.prune is None:
             return None if self.is_limited else "cv"
         return None if self.prune == "none" else self.prune
-
-    def class_flag(self) -> str | None:
-        if not self.is_cart:
-            return f"--algorithm {self.algorithm}"
-        if self.criterion in CLASS_CRITERIA:
-            return f"--criterion {self.criterion}"
-        return super().class_flag()
-
-    def number_flag(self) -> str | None:
-        is_numeric = self.criterion and self.criterion not in CLASS_CRITERIA
-        return f"--criterion {self.criterion}" if is_numeric else None
-
-    def forced_columns(self, names: Sequence[str]) -> list[str]:
-        forced = parse_first_split(self.first_split, names)
-        return [forced["column"]] if forced else []
 
     def tell_defaults(self) -> None:
         """Name the flags that were assumed, where Python's estimators would assume otherwise."""
         taken = [] if self.thresholds else ["--thresholds round"]
         if self.prune is None and self.pruning:
             taken.append("--prune cv")
-        if taken and self.is_cart:
+        if taken and self.cross_validates:
             note(f"Using {' and '.join(taken)}.")
 
-    def estimator(self, classes: Sequence[Any], columns: Sequence[str]) -> Any:
-        """The unfitted estimator; `classes` is empty for regression."""
-        given: dict[str, Any] = {
-            "max_depth": self.max_depth,
-            "n_jobs": self.jobs,
-            "criterion": self.criterion,
-            "min_samples_split": parse_size("--min-samples-split", self.min_samples_split, 2),
-            "min_samples_leaf": parse_size("--min-samples-leaf", self.min_samples_leaf, 1),
-            "prune_by": self.prune_by,
-            "search": self.search,
-            "shrinkage": parse_shrinkage(self.shrinkage),
-            "forced_splits": parse_first_split(self.first_split, columns),
-            "confidence": self.confidence,
-            "min_cases": self.min_cases,
-        }
-        given = {name: value for name, value in given.items() if value is not None}
-        if self.algorithm == "id3":
-            from hornbeam.estimators.id3 import ID3Classifier
 
-            return ID3Classifier(**given)
-        if self.algorithm == "c45":
-            from hornbeam.estimators.c45 import C45Classifier
+@dataclass(frozen=True)
+class ResultFlags:
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="MODEL", help="Save the tree in this file.")
+    ] = None
+    report: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write a report, as one HTML page.")
+    ] = None
+    no_score: Annotated[
+        bool, Option("--no-score", help="Skip the held-out score, which needs more trees grown.")
+    ] = False
+    depth: Annotated[
+        int | None, Option(min=0, metavar="N", help="Print the tree down to this depth.")
+    ] = None
+    as_json: AsJson = False
 
-            return C45Classifier(prune=self.prune != "none", **given)
-        from hornbeam.estimators.cart import DecisionTreeClassifier, DecisionTreeRegressor
+    def check(self, data: Path) -> None:
+        if "-" in (str(self.output), str(self.report)):
+            raise HornbeamError("The tree is printed to standard output; name a file to save in.")
+        check_outputs([self.output, self.report], [data])
 
-        kind = DecisionTreeClassifier if classes else DecisionTreeRegressor
-        given |= self._shared_parameters(classes)
-        return kind(prune=self.pruning, thresholds=self.thresholds or "round", **given)
+
+def algorithms_with(parameter: str) -> list[str]:
+    from hornbeam.learners.registry import LEARNERS
+    from hornbeam.outcomes.registry import OUTCOMES
+
+    return [
+        name
+        for name, learner in LEARNERS.items()
+        if any(parameter in learner.parameters(outcome) for outcome in OUTCOMES)
+    ]

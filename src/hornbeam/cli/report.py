@@ -5,11 +5,8 @@ from typing import Annotated
 
 import typer
 
-from hornbeam.cli.flags import DataPath, ModelPath
-from hornbeam.cli.inputs import load_tree, read_sample
+from hornbeam.cli.flags import DataPath, ModelPath, ReadingFlags, check_outputs
 from hornbeam.cli.messages import note
-from hornbeam.cli.paths import check_outputs
-from hornbeam.cli.reading import ReadingFlags
 from hornbeam.errors import HornbeamError
 
 
@@ -33,19 +30,21 @@ def report(
     If DATA is the table that the tree was trained on, its settings are cross-validated. Otherwise
     the tree is scored on DATA as new rows. The page works offline and holds no row of DATA.
     """
-    from hornbeam.model.tree import single_target
+    from hornbeam.cli.inputs import read_sample
+    from hornbeam.model.file import load
+    from hornbeam.report.assessment import Basis, assess
     from hornbeam.report.page import write_page
     from hornbeam.report.summary import describe_basis
-    from hornbeam.report.trial import Basis, run_trial
+    from hornbeam.tree.data import single_target
 
     if str(output) == "-":
         raise HornbeamError("A report is not printed; name a file to write it in.")
     check_outputs([output], [model, data])
-    tree = single_target(load_tree(model), "A report")
+    tree = single_target(load(model), "A report")
     sample = read_sample(tree, data, reading, labels="required")
     cv = folds if score else None
-    trial = run_trial(tree, sample.X, sample.y, sample.weights, sample.groups, cv=cv)
-    write_page(trial, output, title=title, source="" if str(data) == "-" else data.name)
-    note(f"Wrote {output}. {describe_basis(trial)}")
-    if trial.doubt and trial.basis is not Basis.TRAINING:
-        note(trial.doubt)
+    test = assess(tree, sample.X, sample.y, sample.weights, sample.groups, cv=cv)
+    write_page(test, output, title=title, source="" if str(data) == "-" else data.name)
+    note(f"Wrote {output}. {describe_basis(test)}")
+    if test.doubt and test.basis is not Basis.TRAINING:
+        note(test.doubt)

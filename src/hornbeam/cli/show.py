@@ -6,10 +6,8 @@ from typing import Annotated
 from typer import Option
 
 from hornbeam.cli.flags import AsJson, ModelPath
-from hornbeam.cli.inputs import load_tree
 from hornbeam.cli.messages import say, say_json
-from hornbeam.cli.summary import learner_sentence, target_sentence, tree_lines, tree_record
-from hornbeam.rendering.terminal import Screen
+from hornbeam.presentation.terminal import Screen
 
 
 def show(
@@ -21,20 +19,21 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Print a saved tree, or its rules."""
-    tree = load_tree(model)
-    if rules:
-        from hornbeam.explanation.rules import rules as rules_of
-        from hornbeam.model.editing import collapse
-        from hornbeam.rendering.explanations import rules_text
+    from hornbeam.cli import summary
+    from hornbeam.explanation.rules import rules as rules_of
+    from hornbeam.model.file import load
+    from hornbeam.rendering.explanations import rules_text
+    from hornbeam.tree.builder import collapse
 
-        if depth is not None:
-            tree = collapse(tree, tree.node_depth == depth)
+    tree = load(model)
+    if rules:
+        tree = collapse(tree, tree.node_depth == depth)
         if as_json:
             say_json(rules_of(tree))
         else:
             say(rules_text(tree, Screen.of(sys.stdout).width).rstrip("\n"))
     elif as_json:
-        say_json(tree_record(tree, depth))
+        say_json(summary.tree_record(tree, depth))
     else:
-        say(f"{target_sentence(tree)}\n{learner_sentence(tree)}\n")
-        say(tree_lines(tree, "auto" if depth is None else depth))
+        say(f"{summary.target_sentence(tree)}\n{summary.learner_sentence(tree)}\n")
+        say(summary.tree_lines(tree, depth))

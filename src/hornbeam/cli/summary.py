@@ -4,66 +4,48 @@ import sys
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
+from msgspec import structs
+
 from hornbeam.cli.messages import shown
-from hornbeam.errors import quoted
-from hornbeam.model.choices import ALGORITHM_NAMES
-from hornbeam.rendering.terminal import Screen
+from hornbeam.codes import Mark
+from hornbeam.learners.registry import learner_of
+from hornbeam.presentation.base import Wording
+from hornbeam.presentation.registry import wording_of
+from hornbeam.presentation.terminal import Screen
+from hornbeam.rendering.text import Hints, tree_text
+from hornbeam.table.dataset import Dataset
+from hornbeam.tree.conditions import describe, walk
+from hornbeam.tree.data import TreeData
 from hornbeam.wording import counted
 
-if TYPE_CHECKING:
-    from hornbeam.evaluation.held_out import Fold
-    from hornbeam.evaluation.scores import Evaluation
-    from hornbeam.model.tree import Tree
-    from hornbeam.rendering.text import Depth
-    from hornbeam.table.dataset import Dataset
+if TYPE_CHECKING:  # it loads Numba, which showing a tree must not
+    from hornbeam.evaluation.scores import Evaluation, Fold
 
 
-def table_sentence(source: str, data: "Dataset") -> str:
+def printed(tree: TreeData) -> Wording:
+    """A tree's wording for standard output."""
+    return wording_of(tree, Screen.of(sys.stdout))
+
+
+def table_sentence(source: str, data: Dataset, tree: TreeData) -> str:
     """`credit.csv: 1,000 rows, 20 columns. Predicting class (30% bad).`"""
-    import numpy as np
-
-    target, y = data.targets[0], data.y[:, 0]
-    if target.classes:
-        about = _class_mix(target.classes, np.bincount(y.astype(int), None, len(target.classes)))
-    else:
-        about = _mean_and_sd(float(y.mean()), float(y.std()))
     size = f"{counted(len(data), 'row')}, {counted(len(data.schema.columns), 'column')}"
-    return f"{shown(source)}: {size}. Predicting {shown(target.name)} ({about})."
+    about = printed(tree).overview(data.y[:, 0])
+    return f"{shown(source)}: {size}. Predicting {shown(data.targets[0].name)} ({about})."
 
 
-def target_sentence(tree: "Tree") -> str:
+def target_sentence(tree: TreeData) -> str:
     """Like `table_sentence`, from what a tree remembers of its table."""
     names = shown(", ".join(target.name for target in tree.targets))
-    if len(tree.targets) > 1:
-        about = counted(len(tree.targets), "target")
-    elif tree.is_classifier:
-        about = _class_mix(tree.classes, tree.class_rows[0])
-    else:
-        about = _mean_and_sd(tree.mean[0, 0], tree.spread[0, 0])
+    about = counted(n, "target") if (n := len(tree.targets)) > 1 else printed(tree).overview()
     return f"Predicting {names} ({about}), learnt from {counted(round(tree.rows[0]), 'row')}."
 
 
-def _class_mix(classes: tuple[Any, ...], rows: Any) -> str:
-    from hornbeam.wording import percent
-
-    if len(classes) != 2:
-        return counted(len(classes), "class", "classes")
-    rarer = int(rows[1] <= rows[0])
-    rate, verb = rows[rarer] / rows.sum(), "" if isinstance(classes[rarer], str) else "are "
-    return f"{percent(rate, 0 if rate >= 0.05 else 2)} {verb}{shown(classes[rarer])}"
-
-
-def _mean_and_sd(mean: float, spread: float) -> str:
-    from hornbeam.rendering.text_columns import to_scale
-
-    return f"mean {to_scale(mean, spread)}, sd {to_scale(spread, spread)}"
-
-
-def learner_sentence(tree: "Tree") -> str:
+def learner_sentence(tree: TreeData) -> str:
     """`CART, 4 leaves, size chosen by 10-fold cross-validation.`"""
-    settings = tree.settings
-    name = ALGORITHM_NAMES[settings.algorithm]
-    if settings.algorithm == "cart" and settings.criterion not in ("gini", "squared_error"):
+    settings, learner = tree.settings, learner_of(tree.settings)
+    name, usual = learner.name, next(iter(tree.outcome.criteria))
+    if settings.criterion != usual and learner.takes(tree, "criterion"):
         name += f" ({settings.criterion.replace('_', ' ')})"
     parts = [name + " with lookahead" * (settings.search == "lookahead")]
     parts.append(counted(tree.n_leaves, "leaf", "leaves"))
@@ -84,53 +66,21 @@ def learner_sentence(tree: "Tree") -> str:
 
 def score_sentence(result: "Evaluation", folds: "list[Fold]") -> str:
     """`Held-out accuracy 74.1% ± 1.4; always "good" gets 70.0%.`"""
-    from hornbeam.rendering.text_columns import to_scale
-    from hornbeam.wording import percent
-
-    tree, several = folds[0].tree, len(folds) > 1
-    extent = "" if several else f" on {counted(result.rows, 'row')}"
-    if result.rmse is not None and result.baseline_rmse is not None:
-        spread = f" ± {result.spread:.3f}" * several
-        rmse, baseline = (to_scale(x, result.rmse) for x in (result.rmse, result.baseline_rmse))
-        return (
-            f"Held-out R² {result.mean:z.3f}{spread} and RMSE {rmse}{extent}; "
-            f"always the mean gets RMSE {baseline}."
-        )
-    spread = f" ± {100 * result.spread:.1f}" * several
-    commonest = _always(tree, {int(fold.zero_rule[0]) for fold in folds}, "commonest")
-    sentence = (
-        f"Held-out accuracy {percent(result.mean, 1)}{spread}{extent}; "
-        f"{commonest} gets {percent(result.baseline, 1)}."
-    )
-    if tree.settings.costs is None:
-        return sentence
-    cheapest = _always(tree, {fold.cheapest_class for fold in folds}, "cheapest")
-    return (
-        f"{sentence}\nHeld-out cost {result.cost:,.4g} a row; "
-        f"{cheapest} costs {result.baseline_cost:,.4g}."
-    )
+    extent = "" if len(folds) > 1 else f" on {counted(result.rows, 'row')}"
+    return printed(folds[0].tree).score_sentence(result, folds, extent)
 
 
-def _always(tree: "Tree", positions: set[int], otherwise: str) -> str:
-    if len(positions) > 1:
-        return f"always the {otherwise} class"
-    return f"always {shown(quoted(tree.classes[positions.pop()]))}"
+def score_record(result: "Evaluation") -> dict[str, Any]:
+    return {name: value for name, value in asdict(result).items() if value is not None}
 
 
-def tree_lines(tree: "Tree", depth: "Depth" = "auto") -> str:
+def tree_lines(tree: TreeData, depth: int | None) -> str:
     """The tree, fitted to standard output."""
-    from hornbeam.rendering.text import Hints, tree_text
-    from hornbeam.rendering.text_columns import NodeFigures
-
     hints = Hints("--depth {depth}", "hornbeam show --rules")
-    return tree_text(NodeFigures(tree, Screen.of(sys.stdout)), depth, hints=hints)
+    return tree_text(printed(tree), "auto" if depth is None else depth, hints=hints)
 
 
-def tree_record(tree: "Tree", depth: int | None = None) -> dict[str, Any]:
-    from msgspec.structs import asdict as fields_of
-
-    from hornbeam.model.codes import Mark
-    from hornbeam.model.conditions import describe, walk
+def tree_record(tree: TreeData, depth: int | None = None) -> dict[str, Any]:
 
     nodes = []
     for visit in walk(tree, depth):
@@ -145,22 +95,14 @@ def tree_record(tree: "Tree", depth: int | None = None) -> dict[str, Any]:
             "weight": tree.weight[node],
             "prediction": tree.prediction[node],
         }
-        if tree.is_classifier:
-            record |= {"class_rows": tree.class_rows[node], "probabilities": tree.value[node]}
-        else:
-            record |= {"mean": tree.mean[node].squeeze(), "sd": tree.spread[node].squeeze()}
-        nodes.append(record)
+        nodes.append(record | tree.outcome.record(node))
     return {
         "target": ", ".join(target.name for target in tree.targets),
-        "task": "classification" if tree.is_classifier else "regression",
+        "task": tree.outcome.task,
         "classes": [label for target in tree.targets for label in target.classes],
         "columns": tree.schema.names,
-        "settings": fields_of(tree.settings),
+        "settings": structs.asdict(tree.settings),
         "leaves": tree.n_leaves,
         "depth": tree.depth,
         "nodes": nodes,
     }
-
-
-def score_record(result: "Evaluation") -> dict[str, Any]:
-    return {name: value for name, value in asdict(result).items() if value is not None}

@@ -6,13 +6,9 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from hornbeam.cli.advice import advise
-from hornbeam.cli.flags import DataPath
-from hornbeam.cli.learning import ProblemFlags
-from hornbeam.cli.reading import ReadingFlags
-from hornbeam.cli.results import ResultFlags, deliver, held_out_folds
-from hornbeam.cli.training import read_problem, tell_how_it_was_read
-from hornbeam.rendering.terminal import CLASS_COLOURS, Screen, aligned
+from hornbeam.cli.flags import DataPath, ReadingFlags
+from hornbeam.cli.learning import ProblemFlags, ResultFlags
+from hornbeam.presentation.terminal import CLASS_COLOURS, Screen, aligned
 from hornbeam.wording import counted
 
 LARGE = 5_000  # rows, from which the search is repeated for one hold-out and not five folds
@@ -28,21 +24,20 @@ def tune(
 ) -> None:
     """Search for the best tree within a size."""
     results.check(data)
-    problem = read_problem(data, problem_flags, reading)
-    tuner = problem_flags.tuner(problem.target.classes)
-    table = problem.encode(tuner)
-    tell_how_it_was_read(table)
-    tree = tuner.fit(problem.X, problem.y, problem.weights, groups=problem.groups).tree_
-    folds = [] if results.no_score else held_out_folds(tuner, table, problem_flags.seed, LARGE)
+    from hornbeam.cli.advice import advise
+    from hornbeam.cli.training import deliver, open_file
+    from hornbeam.tuning.search import Tuning
 
-    lines = []
-    if winner := next((trial for trial in tuner.trials_ if trial.chosen), None):  # none for one row
-        lines.append(f"Best of {counted(len(tuner.trials_), 'trial')}: {winner.description}.")
+    training, lines = open_file(data, problem_flags, reading), []
+    assert isinstance(training.recipe, Tuning)
+    tree, _, tried, sizes = training.recipe.search(training.table)
+    if winner := next((trial for trial in tried if trial.chosen), None):  # none for one row
+        lines.append(f"Best of {counted(len(tried), 'trial')}: {winner.description}.")
         if trials:
-            lines += ["", *_trial_lines(tuner.trials_)]
-        lines += ["", *_size_lines(tuner.size_table_, tree.n_leaves)]
-    fields = {"trials": tuner.trials_, "sizes": tuner.size_table_}
-    deliver(tree, problem, table, folds, results, more_lines=lines, more_fields=fields)
+            lines += ["", *_trial_lines(tried)]
+        lines += ["", *_size_lines(sizes, tree.n_leaves)]
+    tree = training.roles.stamp(tree, training.options)
+    deliver(training, tree, results, LARGE, lines, trials=tried, sizes=sizes)
     advise(tree, problem_flags.max_leaves, tuned=True)
 
 
@@ -71,7 +66,7 @@ def _size_lines(sizes: Sequence[Any], chosen_leaves: int) -> list[str]:
         [
             f"{sizes[at].leaves:,}",
             _error(sizes[at]),
-            screen.bar(sizes[at].cv_error / worst, CLASS_COLOURS[0], cells=30),
+            screen.meter(sizes[at].cv_error / worst, CLASS_COLOURS[0], cells=30),
             "chosen" * int(at == chosen),
         ]
         for at in kept

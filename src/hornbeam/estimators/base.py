@@ -1,37 +1,40 @@
 """What all the estimators share: `fit` encodes and learns, and the tree does the rest."""
 
-import warnings
-from typing import Any, ClassVar, Self
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from scipy.sparse import csr_matrix
-from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin
-from sklearn.exceptions import DataConversionWarning, NotFittedError
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils.metadata_routing import UNUSED
 
-from hornbeam.arrays import Array, Floats, Ints, offsets
+from hornbeam.arrays import Array, Floats, offsets
 from hornbeam.errors import HornbeamError
-from hornbeam.estimators.parameters import Allowed, check_parameters
-from hornbeam.model import routing
-from hornbeam.model.editing import importances
-from hornbeam.model.tree import Tree, label_array
-from hornbeam.table.dataset import Dataset, encode_dataset
+from hornbeam.learners.base import Learner
+from hornbeam.learners.recipe import Recipe, is_dask
+from hornbeam.learners.registry import LEARNERS
+from hornbeam.model.tree import Tree
+from hornbeam.outcomes.base import Outcome
+from hornbeam.outcomes.classes import Classes, set_classes
+from hornbeam.outcomes.numbers import Numbers
+from hornbeam.settings import Settings
+from hornbeam.tree.data import TreeData
 
 # Ensembles pass `check_input` to their trees; it is nothing for scikit-learn to route.
 NOT_METADATA = {"check_input": UNUSED}
-
-
-def is_dask(X: Any) -> bool:
-    return type(X).__module__.partition(".")[0] == "dask"
+Estimator = TypeVar("Estimator", bound="TreeEstimator")
 
 
 class TreeEstimator(BaseEstimator):  # type: ignore[misc]
-    """A subclass lists its parameters' forms in `_allowed`, and implements `_learn`."""
+    """A subclass names its learner, and lists that learner's parameters in its constructor."""
 
     __metadata_request__predict: ClassVar = NOT_METADATA
-    _classifies: ClassVar[bool]
-    _allowed: ClassVar[dict[str, tuple[Allowed, ...]]] = {}
-    categorical_features: Any
+    _learner: ClassVar[Learner] = LEARNERS[Settings().algorithm]
+    _outcome: ClassVar[type[Outcome]]
+
     n_jobs: int | None
     tree_: Tree
 
@@ -39,52 +42,20 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
         """Keep the constructor's arguments untouched, as scikit-learn's cloning requires."""
         self.__dict__.update({name: value for name, value in given.items() if value is not self})
 
+    def __hornbeam_recipe__(self) -> Recipe:
+        """What this estimator learns, for the functions that grow more trees like its own."""
+        names = [*self._learner.parameters(self._outcome), "categorical_features"]
+        given = {name: getattr(self, name) for name in names if hasattr(self, name)}
+        return Recipe(self._learner, self._outcome, given, type(self).__name__)
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn a tree from a table and its target. A row of weight zero counts as absent."""
-        return self._keep(self._learn(self._encode(X, y, sample_weight)), y)
+        return self._fit(X, y, sample_weight)
 
-    def _encode(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Dataset:
-        """Check the parameters and encode a table, which may then be dealt into folds."""
-        check_parameters(self, self._allowed)
-        if is_dask(X):
-            raise HornbeamError("Only the CART estimators' fit takes Dask input; call compute().")
-        data = encode_dataset(
-            X,
-            y,
-            sample_weight,
-            classify=self._classifies,
-            categorical=self.categorical_features,
-            n_jobs=self.n_jobs,
-        )
-        if not isinstance(self, MultiOutputMixin):
-            self._require_one_target(data, y)
-        return data.grouped_by(groups)
-
-    def _require_one_target(self, data: Dataset, y: Any) -> None:
-        if len(data.targets) > 1:
-            raise HornbeamError(f"{type(self).__name__} takes one target, not {len(data.targets)}.")
-        if isinstance(y, np.ndarray) and y.ndim == 2:
-            # scikit-learn's own words, which programs filter on.
-            message = "A column-vector y was passed when a 1d array was expected."
-            warnings.warn(message, DataConversionWarning, stacklevel=4)
-
-    def _learn(self, data: Dataset) -> Tree:
-        """The finished tree for some encoded rows. This leaves the estimator as it is."""
-        raise NotImplementedError
-
-    def _keep(self, tree: Tree, y: Any) -> Self:
-        """Set the fitted attributes."""
-        for stale in ("feature_names_in_", "pruning_table_"):
-            self.__dict__.pop(stale, None)
-        self.tree_ = tree
-        self.n_features_in_, self.n_outputs_ = len(tree.schema.columns), len(tree.targets)
-        is_category = np.array([column.is_category for column in tree.schema.columns])
-        self.is_categorical_ = is_category if is_category.any() else None
-        if tree.schema.named:
-            self.feature_names_in_ = np.array(tree.schema.names, dtype=object)
-        if tree.pruning_table:
-            self.pruning_table_ = list(tree.pruning_table)
-        return self
+    def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> Self:
+        recipe = self.__hornbeam_recipe__()
+        with open_table(recipe, X, y, sample_weight, groups) as table:
+            return set_fitted(self, recipe.learn(table), y)
 
     def _fitted(self) -> Tree:
         if "tree_" not in vars(self):
@@ -92,14 +63,17 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
         return self.tree_
 
     def _on_cluster(self, X: Any, method: str) -> Any:
-        from hornbeam.estimators.cluster.predicting import predict_on_cluster
+        from hornbeam.cluster.predicting import predict_on_cluster
 
         return predict_on_cluster(self._fitted(), X, method)
 
-    def _score_on_cluster(self, X: Any, y: Any, sample_weight: Any) -> float:
-        from hornbeam.estimators.cluster.scoring import score_on_cluster
+    def _score(self, metric: Callable[..., float], X: Any, y: Any, sample_weight: Any) -> float:
+        if not is_dask(X):
+            return float(metric(y, self.predict(X), sample_weight=sample_weight))
+        from hornbeam.cluster.predicting import condensed_predictions
 
-        return score_on_cluster(self._fitted(), X, y, sample_weight)
+        truth, predicted, weights = condensed_predictions(self._fitted(), X, y, sample_weight).T
+        return float(metric(truth, predicted, sample_weight=weights))
 
     def predict(self, X: Any, check_input: bool = True) -> Any:
         """The predicted class or number for each row. Input is always checked."""
@@ -115,7 +89,7 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
         if is_dask(X):
             return self._on_cluster(X, "apply")
         tree = self._fitted()
-        return routing.leaves(tree, tree.encode(X), self.n_jobs).astype(np.intp)
+        return tree.router.leaves(tree.encode(X), self.n_jobs).astype(np.intp)
 
     def decision_path(self, X: Any, check_input: bool = True) -> csr_matrix:
         """A sparse matrix with a 1 for each node on each row's way to its leaf."""
@@ -140,7 +114,7 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
     @property
     def feature_importances_(self) -> Floats:
         """Each column's share of the impurity that the splits remove."""
-        return importances(self._fitted())
+        return self._fitted().importances()
 
     def __sklearn_is_fitted__(self) -> bool:
         return "tree_" in vars(self)
@@ -159,29 +133,18 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
 
 class TreeClassifier(ClassifierMixin, TreeEstimator):  # type: ignore[misc]
     __metadata_request__predict_proba: ClassVar = NOT_METADATA
-    _classifies = True
-
-    def _keep(self, tree: Tree, y: Any) -> Self:
-        classes = [label_array(target.classes) for target in tree.targets]
-        is_list = isinstance(y, list | tuple) and len(classes) == 1
-        dtype = getattr(np.asarray(y) if is_list else y, "dtype", None)
-        if isinstance(dtype, np.dtype) and dtype.kind in "iufUSM":
-            classes = [labels.astype(dtype) for labels in classes]
-        sizes = list(map(len, classes))
-        self.classes_: Any = classes[0] if len(classes) == 1 else classes
-        self.n_classes_ = sizes[0] if len(sizes) == 1 else np.array(sizes)
-        return super()._keep(tree, y)
+    _outcome = Classes
+    classes_: Any
 
     def _predict_encoded(self, values: Floats) -> Array:
-        tree = self.tree_
-        if self.n_outputs_ > 1:
+        tree, classes = self.tree_, self.classes_
+        if len(tree.targets) > 1:
             return tree.predict_encoded(values, self.n_jobs)
-        if tree.blends:
-            return self.classes_[tree.decide(routing.outputs(tree, values, self.n_jobs))[:, 0]]  # type: ignore[no-any-return]
-        leaves: Ints = routing.leaves(tree, values, self.n_jobs)
-        if len(leaves) < tree.n_nodes:
-            return self.classes_[tree.decision[leaves, 0]]  # type: ignore[no-any-return]
-        return self.classes_[tree.decision[:, 0]].take(leaves)  # type: ignore[no-any-return]
+        if tree.blends or len(values) < tree.n_nodes:
+            return np.asarray(classes[tree.decisions(values, self.n_jobs)[:, 0]])
+        return np.asarray(
+            classes[tree.decision[:, 0]].take(tree.router.leaves(values, self.n_jobs))
+        )
 
     def predict_proba(self, X: Any, check_input: bool = True) -> Any:
         """Each row's probabilities, in the order of `classes_`. Costs do not change them."""
@@ -198,16 +161,41 @@ class TreeClassifier(ClassifierMixin, TreeEstimator):  # type: ignore[misc]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the rows that are predicted correctly."""
-        if is_dask(X):
-            return self._score_on_cluster(X, y, sample_weight)
-        return float(super().score(X, y, sample_weight))
+        return self._score(accuracy_score, X, y, sample_weight)
 
 
 class TreeRegressor(RegressorMixin, TreeEstimator):  # type: ignore[misc]
-    _classifies = False
+    _outcome = Numbers
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R²: the share of the target's variance that the predictions account for."""
-        if is_dask(X):
-            return self._score_on_cluster(X, y, sample_weight)
-        return float(super().score(X, y, sample_weight))
+        return self._score(r2_score, X, y, sample_weight)
+
+
+def open_table(
+    recipe: Recipe, X: Any, y: Any, weights: Any, groups: Any
+) -> AbstractContextManager[Any]:
+    """A table ready to learn from: on the active cluster if it is Dask's, or else in memory."""
+    if not (is_dask(X) and recipe.learner.on_clusters):
+        return nullcontext(recipe.encode(X, y, weights, groups))
+    from hornbeam.cluster.table import open_dask_table
+
+    return open_dask_table(recipe, X, y, weights, groups)
+
+
+def set_fitted(model: Estimator, tree: TreeData, y: Any) -> Estimator:
+    """Give an estimator a tree, and the attributes that scikit-learn expects beside it."""
+    for stale in ("feature_names_in_", "pruning_table_"):
+        model.__dict__.pop(stale, None)
+    model.tree_ = Tree.of(tree)
+    model.n_features_in_, model.n_outputs_ = len(tree.schema.columns), len(tree.targets)
+    is_category = np.array([column.is_category for column in tree.schema.columns])
+    model.is_categorical_ = is_category if is_category.any() else None
+    if tree.schema.named:
+        model.feature_names_in_ = np.array(tree.schema.names, dtype=object)
+    if tree.pruning_table:
+        model.pruning_table_ = list(tree.pruning_table)
+    if tree.is_classifier:
+        is_list = isinstance(y, list | tuple) and len(tree.targets) == 1
+        set_classes(model, tree, getattr(np.asarray(y) if is_list else y, "dtype", None))
+    return model

@@ -1,103 +1,32 @@
 """Estimators that choose their own learner, settings and size by cross-validation."""
 
-from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
-from sklearn.base import clone
-
-from hornbeam.estimators.base import TreeClassifier, TreeEstimator, TreeRegressor
+from hornbeam.estimators.base import TreeClassifier, TreeEstimator, TreeRegressor, set_fitted
+from hornbeam.estimators.c45 import C45Classifier
 from hornbeam.estimators.cart import DecisionTreeClassifier, DecisionTreeRegressor
-from hornbeam.estimators.parameters import N_JOBS, NONE, RANDOM_STATE, Allowed, seed_of, whole
-from hornbeam.estimators.tuning.judging import Entry, Judge
-from hornbeam.estimators.tuning.search import search
-from hornbeam.model.tree import Tree
-from hornbeam.table.dataset import Dataset
+from hornbeam.tuning.search import Size, Trial, Tuning
 
-
-@dataclass(frozen=True)
-class Trial:
-    """A learner at its best size. An error of 1 is that of a single leaf."""
-
-    description: str
-    leaves: int
-    cv_error: float
-    cv_se: float
-    chosen: bool
-
-
-@dataclass(frozen=True)
-class Size:
-    """The chosen learner, cut back to some number of leaves."""
-
-    leaves: int
-    cv_error: float
-    cv_se: float
-
-
-@dataclass(frozen=True)
-class _Outcome:
-    tree: Tree
-    estimator: Any
-    trials: list[Trial]
-    sizes: list[Size]
+# Pickles of release 0.1 look for Size and Trial here.
+__all__ = ["Size", "Trial", "TunedTreeClassifier", "TunedTreeRegressor"]
 
 
 class _Tuned(TreeEstimator):
-    _cart: ClassVar[type]
-    _allowed: ClassVar[dict[str, tuple[Allowed, ...]]] = {
-        "max_leaf_nodes": (NONE, whole(2)),
-        "max_depth": (NONE, whole(1)),
-        "random_state": RANDOM_STATE,
-        "n_jobs": N_JOBS,
-    }
+    _contenders: ClassVar[tuple[type[TreeEstimator], ...]]
+
+    def __hornbeam_recipe__(self) -> Tuning:
+        return Tuning(**vars(super().__hornbeam_recipe__()))
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
         """Search for the best tree. Rows with the same entry in `groups` stay in the same fold."""
-        found = self._search(self._encode(X, y, sample_weight, groups))
-        self.best_estimator_ = found.estimator._keep(found.tree, y)
-        self.trials_, self.size_table_ = found.trials, found.sizes
-        return self._keep(found.tree, y)
-
-    def _learn(self, data: Dataset) -> Tree:
-        return self._search(data).tree
-
-    def _search(self, data: Dataset) -> _Outcome:
-        shared = self.get_params(deep=False) | {"random_state": seed_of(self.random_state)}
-        cv = shared.pop("cv")
-        plain = self._cart(**shared, thresholds="round")
-        judge = Judge(data, plain._resolve(data)[1], cv, self.n_jobs)
-        if not judge.folds:
-            return _Outcome(plain._learn(data), plain, [], [])
-        winner, entries = search(judge, plain)
-        tree, curve = judge.finish(winner)
-
-        def trial(entry: Entry) -> Trial:
-            error, spread = judge.mean_and_spread(entry.curve.errors[:, *entry.place])
-            return Trial(
-                _describe(entry), entry.leaves, float(error), float(spread), entry is winner
-            )
-
-        columns = (curve.leaves, *judge.mean_and_spread(curve.errors[:, 0]))
-        sizes = list(map(Size, *(column[::-1].tolist() for column in columns)))
-        estimator = clone(winner.estimator).set_params(n_jobs=self.n_jobs)
-        if tree.settings.algorithm == "cart":
-            estimator.set_params(prune="cv", shrinkage=tree.settings.shrinkage)
-        return _Outcome(tree, estimator, list(map(trial, entries)), sizes)
-
-
-def _describe(entry: Entry) -> str:
-    settings = entry.tree.settings
-    if settings.algorithm == "c45":
-        return "C4.5"
-    aim = " for purity" if settings.prune_by == "impurity" else ""
-    parts = {
-        "CART": True,
-        settings.criterion.replace("gini", "Gini"): entry.tree.is_classifier,
-        f"level penalty {settings.level_penalty:g}": settings.level_penalty > 0,
-        f"{settings.min_samples_leaf} rows a leaf": settings.min_samples_leaf > 1,
-        f"lookahead{aim}": settings.search == "lookahead",
-    }
-    return ", ".join(part for part, applies in parts.items() if applies)
+        tuning = self.__hornbeam_recipe__()
+        tree, winner, self.trials_, self.size_table_ = tuning.search(
+            tuning.encode(X, y, sample_weight, groups)
+        )
+        blanks = (kind() for kind in self._contenders)
+        best = next(each for each in blanks if each.__hornbeam_recipe__().learner is winner.learner)
+        self.best_estimator_ = set_fitted(best.set_params(**winner.parameters), tree, y)
+        return set_fitted(self, self.best_estimator_.tree_, y)
 
 
 class TunedTreeClassifier(TreeClassifier, _Tuned):
@@ -116,7 +45,7 @@ class TunedTreeClassifier(TreeClassifier, _Tuned):
     >>> print(model.tree_)
     """
 
-    _cart = DecisionTreeClassifier
+    _contenders = DecisionTreeClassifier, C45Classifier
 
     def __init__(
         self,
@@ -140,7 +69,7 @@ class TunedTreeRegressor(TreeRegressor, _Tuned):
     >>> model = TunedTreeRegressor(max_depth=4).fit(X, y)
     """
 
-    _cart = DecisionTreeRegressor
+    _contenders = (DecisionTreeRegressor,)
 
     def __init__(
         self,

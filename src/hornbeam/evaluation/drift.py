@@ -7,35 +7,40 @@ from typing import Any, Literal
 import numpy as np
 
 from hornbeam.arrays import Floats
-from hornbeam.errors import HornbeamError, quoted
-from hornbeam.evaluation.allowances import (
-    Limit,
-    chance_change,
-    chance_share_change,
-    judge,
-    refuse_bad_limit,
-)
-from hornbeam.evaluation.comparisons import (
-    ColumnChange,
-    Outcomes,
-    UnknownCategory,
-    class_counts,
-    column_changes,
-    new_outcomes,
-    read_labels,
-    training_outcomes,
-    unknown_categories,
-)
-from hornbeam.model import routing
-from hornbeam.model.conditions import walk
-from hornbeam.model.tree import Tree, single_target
-from hornbeam.table.encoding import encode_quietly
-from hornbeam.table.targets import encode_weights
+from hornbeam.errors import HornbeamError, nearest, quoted
+from hornbeam.evaluation.limits import Limit, apply_limit, refuse_bad_limit
+from hornbeam.evaluation.scores import try_on
+from hornbeam.outcomes.base import chance_share_change
+from hornbeam.table.dataset import Dataset
+from hornbeam.table.encoding import UnknownLevel, encode_quietly
+from hornbeam.table.targets import encode_labels, encode_weights
+from hornbeam.tree.conditions import walk
+from hornbeam.tree.data import TreeData, single_target
 
 Given = dict[str, float | None]  # each limit, by its argument's name
 
 NEED_LABELS = ("min_score", "max_score_drop", "max_rate_change")
-FEWEST_FOR_R2 = 20  # rows; with fewer, even its uncertainty is uncertain
+
+
+@dataclass(frozen=True)
+class UnknownCategory:
+    """A category or a class that training never saw, and the known one most like it."""
+
+    column: str
+    value: Any
+    rows: int
+    near_match: str | None
+
+
+@dataclass(frozen=True)
+class ColumnChange:
+    """Shares of rows. `out_of_range` is beyond training's least or greatest value."""
+
+    column: str
+    training_missing: float
+    missing: float
+    unknown: float
+    out_of_range: float
 
 
 @dataclass(frozen=True)
@@ -76,7 +81,7 @@ class Check:
     def __str__(self) -> str:
         verdict = f"The check {'passed' if self.passed else 'failed'} on {self.rows:,} rows."
         if self.score is not None:
-            name = "Accuracy" if self.metric == "accuracy" else "R2"
+            name = self.metric.capitalize()
             verdict += f" {name} {self.score:z.3f}, against {self.training_score:z.3f} in training."
         return "\n".join([verdict, *(str(limit) for limit in self.limits if not limit.passed)])
 
@@ -128,9 +133,8 @@ def check(
     n_rows = len(cells)
     if not n_rows:
         raise HornbeamError("The table has no rows to check.")
-    truth, new_classes = (
-        (np.full(n_rows, np.nan), []) if y is None else read_labels(tree, y, n_rows)
-    )
+    labels = np.full(n_rows, np.nan) if y is None else y
+    truth, new_classes = encode_labels(labels, n_rows, tree.targets[0])
     weights = encode_weights(sample_weight, n_rows)
     weights = np.ones(n_rows) if weights is None else weights
     truth[weights == 0] = np.nan
@@ -138,16 +142,16 @@ def check(
 
     weighted = sample_weight is not None
     columns = column_changes(tree, cells, unknown)
-    old = training_outcomes(tree, weighted)
-    rows, new = new_outcomes(tree, cells, truth, weights)
-    training_score = _training_score(tree, weighted)
+    old = np.array([tree.rows, *tree.outcome.rates(weighted)])
+    rows, new = new_rates(tree, cells, truth, weights)
+    training_score = tree.outcome.training_score(tree.leaves, weighted)
     score = baseline = None
     limits = [*_column_limits(tree, columns, n_rows, given), *_share_limits(tree, rows, given)]
     if labelled.any():
-        score, baseline, by_chance = _scores(
-            tree, cells[labelled], truth[labelled], weights[labelled], weighted
-        )
-        limits[:0] = _score_limits(score, training_score, by_chance + _flattery(tree), given)
+        data = Dataset(tree.schema, tree.targets, cells, truth[:, None], weights)
+        tested = try_on(tree, None, data, np.flatnonzero(labelled))
+        score, baseline, by_chance = tree.outcome.new_score(tested, training_score, weighted)
+        limits[:0] = _score_limits(score, training_score, by_chance + _optimism(tree), given)
         limits += _rate_limits(tree, old, new, given)
     elif any(given[name] not in (None, np.inf) for name in NEED_LABELS):
         raise HornbeamError("A limit on the score or on rates needs labels, and no row has one.")
@@ -155,7 +159,7 @@ def check(
         passed=all(limit.passed for limit in limits),
         rows=n_rows,
         labelled_rows=int(labelled.sum()),
-        metric="accuracy" if tree.is_classifier else "r2",
+        metric=tree.outcome.metric,
         score=score,
         training_score=training_score,
         baseline=baseline,
@@ -166,60 +170,12 @@ def check(
     )
 
 
-def _training_score(tree: Tree, weighted: bool) -> float:
-    leaves = np.flatnonzero(tree.n_children == 0)
-    if tree.is_classifier:
-        counts = class_counts(tree, weighted)
-        return float(counts[leaves, tree.decision[leaves, 0]].sum() / counts[0].sum())
-    squared_errors = (tree.spread**2 + (tree.mean - tree.value) ** 2)[leaves, 0]
-    return _explained(
-        np.average(squared_errors, weights=tree.weight[leaves]), tree.spread[0, 0] ** 2
-    )
-
-
-def _flattery(tree: Tree) -> float:
+def _optimism(tree: TreeData) -> float:
     """How much better the training score is than the cross-validated one, where that is known."""
-    settings = tree.settings
-    if tree.is_classifier:
-        by_score = settings.sized_by == "error" and not (settings.costs or settings.class_weight)
-        root_error = 1 - tree.observed[0].max()
-    else:
-        by_score, root_error = settings.criterion == "squared_error", 1.0
-    for row in tree.pruning_table if by_score else ():
+    for row in tree.pruning_table if tree.outcome.is_pruned_by_error else ():
         if row.splits == tree.n_leaves - 1 and row.cv_error > row.relative_error:
-            return float((row.cv_error - row.relative_error) * root_error)
+            return tree.outcome.optimism(row.cv_error - row.relative_error)
     return 0.0
-
-
-def _explained(squared_error: Any, variance: Any) -> float:
-    """R2. As in scikit-learn, a constant target is explained in full or not at all."""
-    return float(1 - squared_error / variance if variance else squared_error == 0)
-
-
-def _scores(
-    tree: Tree, cells: Floats, truth: Floats, weights: Floats, weighted: bool
-) -> tuple[float, float, Floats]:
-    """The tree's score, the zero rule's, and how far chance could move the tree's."""
-
-    def mean(amounts: Any) -> float:
-        return float(np.average(amounts, weights=weights))
-
-    outputs = routing.outputs(tree, cells)
-    worth = 1 / np.square(weights / weights.sum()).sum()  # in rows of equal weight
-    if tree.is_classifier:
-        score = mean(tree.decide(outputs)[:, 0] == truth)
-        by_chance = chance_share_change(_training_score(tree, weighted), tree.rows[0], score, worth)
-        return score, mean(truth == class_counts(tree, weighted)[0].argmax()), by_chance
-    shifted = truth - truth[0]  # so that a constant has no variance at all
-    deviations = (shifted - mean(shifted)) ** 2
-    variance = mean(deviations) or tree.spread[0, 0] ** 2
-    errors = (truth - outputs[:, 0]) ** 2
-    score = _explained(mean(errors), variance)
-    # If the score were unchanged, the errors would be this part of the deviations, on average.
-    excess = (errors - (1 - _training_score(tree, weighted)) * deviations) / (variance or 1)
-    by_chance = chance_change(mean((excess - mean(excess)) ** 2), tree.rows[0], worth)
-    baseline = _explained(mean((truth - tree.mean[0, 0]) ** 2), variance)
-    return score, baseline, by_chance if worth >= FEWEST_FOR_R2 else np.array(np.inf)
 
 
 def _score_limits(
@@ -227,11 +183,11 @@ def _score_limits(
 ) -> Iterator[Limit]:
     if (least := given["min_score"]) is not None:
         yield Limit("min_score", "", score, float(least), bool(score >= least))
-    yield judge("max_score_drop", given["max_score_drop"], training - score, by_chance, [""])
+    yield apply_limit(given, "max_score_drop", training - score, by_chance, [""])
 
 
 def _column_limits(
-    tree: Tree, columns: list[ColumnChange], n_rows: int, given: Given
+    tree: TreeData, columns: list[ColumnChange], n_rows: int, given: Given
 ) -> Iterator[Limit]:
     if not columns:
         return
@@ -240,47 +196,85 @@ def _column_limits(
     if any(tree.schema.columns[at].is_category for at in tree.used_columns):
         places_of_unknown = places if unknown.any() else [""] * len(places)
         # One stray row is no alarm, however small the table.
-        yield judge("max_unknown", given["max_unknown"], unknown, 1 / n_rows, places_of_unknown)
+        yield apply_limit(given, "max_unknown", unknown, 1 / n_rows, places_of_unknown)
     by_chance = chance_share_change(old, tree.rows[0], new, n_rows)
-    yield judge(
-        "max_missing_change", given["max_missing_change"], abs(new - old), by_chance, places
-    )
+    yield apply_limit(given, "max_missing_change", abs(new - old), by_chance, places)
 
 
-def _share_limits(tree: Tree, rows: Floats, given: Given) -> Iterator[Limit]:
+def _share_limits(tree: TreeData, rows: Floats, given: Given) -> Iterator[Limit]:
     """Every node counts, since a shift that is spread over many leaves shows only above them."""
     if tree.n_nodes > 1:
         old, new = tree.rows[1:] / tree.rows[0], rows[1:] / rows[0]
         by_chance = chance_share_change(old, tree.rows[0], new, rows[0])
         places = [f"node {node}" for node in range(1, tree.n_nodes)]
-        yield judge(
-            "max_share_change", given["max_share_change"], abs(new - old), by_chance, places
-        )
+        yield apply_limit(given, "max_share_change", abs(new - old), by_chance, places)
 
 
-def _rate_limits(tree: Tree, old: Outcomes, new: Outcomes, given: Given) -> Iterator[Limit]:
-    leaves = np.flatnonzero(np.isfinite(new.mean - old.mean))
-    unit = 1.0 if tree.is_classifier else tree.spread[0, 0]
-    if not (len(leaves) and unit):
-        return
-    before, after = old.mean[leaves], new.mean[leaves]
-    old_rows, new_rows = old.rows[leaves], new.rows[leaves]
-    if tree.is_classifier:
-        by_chance = chance_share_change(before, old_rows, after, new_rows)
-    else:
-        # A small leaf's own variance says little, so none is taken for less than the target's.
-        variance = np.maximum(np.maximum(old.variance, new.variance)[leaves], unit**2)
-        by_chance = chance_change(variance, old_rows, new_rows)
-    change, places = abs(after - before) / unit, [f"leaf {leaf}" for leaf in leaves]
-    yield judge("max_rate_change", given["max_rate_change"], change, by_chance / unit, places)
+def _rate_limits(tree: TreeData, old: Floats, new: Floats, given: Given) -> Iterator[Limit]:
+    leaves, scale = np.flatnonzero(np.isfinite(new[1] - old[1])), tree.outcome.scale
+    if len(leaves) and scale:
+        by_chance = tree.outcome.chance_rate_change(old[:, leaves], new[:, leaves]) / scale
+        change, places = abs(new[1] - old[1])[leaves] / scale, [f"leaf {leaf}" for leaf in leaves]
+        yield apply_limit(given, "max_rate_change", change, by_chance, places)
 
 
-def _leaf_changes(tree: Tree, rows: Floats, old: Outcomes, new: Outcomes) -> Iterator[LeafChange]:
+def _leaf_changes(tree: TreeData, rows: Floats, old: Floats, new: Floats) -> Iterator[LeafChange]:
     predictions = tree.prediction.tolist()
     for leaf in (visit.node for visit in walk(tree) if not tree.n_children[visit.node]):
         shares = float(tree.rows[leaf] / tree.rows[0]), float(rows[leaf] / rows[0])
-        before, after = (
-            None if np.isnan(x) else float(x) for x in (old.mean[leaf], new.mean[leaf])
-        )
+        before, after = (None if np.isnan(x) else float(x) for x in (old[1, leaf], new[1, leaf]))
         count = float(rows[leaf]) if tree.blends else int(rows[leaf])
         yield LeafChange(leaf, predictions[leaf], count, *shares, before, after)
+
+
+def unknown_categories(
+    levels: list[UnknownLevel], most_matched: int = 100
+) -> list[UnknownCategory]:
+    """The commonest first. Finding near matches is slow, so the rarest of many go without."""
+    return [
+        UnknownCategory(
+            level.column.name,
+            level.value,
+            level.rows,
+            nearest(level.value, level.column.levels) if rank < most_matched else None,
+        )
+        for rank, level in enumerate(sorted(levels, key=lambda level: -level.rows))
+    ]
+
+
+def column_changes(
+    tree: TreeData, cells: Floats, unknown: list[UnknownLevel]
+) -> list[ColumnChange]:
+    changes, profile, n_rows = [], tree.profile, len(cells)
+    for at in tree.used_columns:
+        column, values = tree.schema.columns[at], cells[:, at].astype(np.float64)
+        strange = sum(level.rows for level in unknown if level.column.name == column.name)
+        gaps = int(np.isnan(values).sum()) - strange
+        outside = (values < profile.low[at]) | (values > profile.high[at])
+        beyond = 0.0 if column.is_category else float(outside.mean())
+        changes.append(
+            ColumnChange(column.name, profile.missing[at], gaps / n_rows, strange / n_rows, beyond)
+        )
+    return changes
+
+
+@np.errstate(invalid="ignore")
+def new_rates(
+    tree: TreeData, cells: Floats, truth: Floats, weights: Floats
+) -> tuple[Floats, Floats]:
+    """The rows that reach each node; and lines of each leaf's labelled rows, rate and variance."""
+    sums = np.zeros((5, tree.n_nodes))
+    for row, leaf, share in tree.router.reach_in_batches(cells):
+        (centre, rate), is_labelled = (
+            tree.outcome.row_rates(truth[row], leaf),
+            ~np.isnan(truth[row]),
+        )
+        excess, weight = (
+            np.where(is_labelled, rate - centre[leaf], 0),
+            share * weights[row] * is_labelled,
+        )
+        amounts = share, share * is_labelled, weight, weight * excess, weight * excess**2
+        sums += [np.bincount(leaf, amount, tree.n_nodes) for amount in amounts]
+    rows, labelled, weight, total, squares = sums
+    variance = np.maximum(squares / weight - (total / weight) ** 2, 0)
+    return tree.sum_below(rows), np.array([labelled, centre + total / weight, variance])

@@ -18,7 +18,7 @@ def perfect_predictors(data: Dataset) -> list[str]:
     if len(y) < ENOUGH_ROWS or len(y) - counts.max() < ENOUGH_EXCEPTIONS:
         return []
     most_values = len(y) // ROWS_FOR_EACH_VALUE
-    runs = len(counts) if data.is_classification else None
+    runs = len(counts) if data.strata.any() else None
     if runs is not None and runs > most_values:  # any order sorts classes of one row into runs
         return []
     glance = slice(None, None, max(1, len(y) // GLANCE))

@@ -4,16 +4,17 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
+from hornbeam.candidates.replay import Replay
+from hornbeam.codes import NO_LOSS_SAVED, Mark
 from hornbeam.errors import HornbeamError, check_count, quoted
-from hornbeam.explanation.overruling import loss_saved, overruling_note
 from hornbeam.explanation.ranking import Ranker, Ranking
-from hornbeam.explanation.replay import Replay
-from hornbeam.explanation.trials import Trial
-from hornbeam.explanation.wording import Listing, figure, whole
-from hornbeam.model.conditions import answer, describe, visit_path
-from hornbeam.model.tree import Tree, single_target
+from hornbeam.growing.nodes import Split
+from hornbeam.learners.registry import learner_of
+from hornbeam.presentation.registry import wording_of
 from hornbeam.table.cells import decode_cell
-from hornbeam.wording import amount
+from hornbeam.tree.conditions import answer, describe, visit_path
+from hornbeam.tree.data import TreeData, single_target
+from hornbeam.wording import Listing, amount, figure, int_if_whole
 
 MOST_TERMS = 12
 LEVELS_SHOWN = 6
@@ -76,88 +77,111 @@ def candidate_splits(
     tree = single_target(model, "candidate_splits")
     check_node(tree, node)
     check_count("most", most, least=1)
-    replay = Replay(tree, X, y, sample_weight, groups)
+    replay = Replay.of(tree, X, y, sample_weight, groups)
     ranking = Ranker(replay).rank(visit_path(tree, node)[-1], every, most)
     replay.warn_of_difference()
-    if ranking.trials:
+    if ranking.splits:
         return Listing(candidates_of(ranking))
-    why_none = "its rows all have one outcome" if ranking.rows.is_pure else "no split is possible"
-    if not len(ranking.rows.rows):
+    why_none = "its rows all have one outcome" if ranking.node.is_pure else "no split is possible"
+    if not len(ranking.node.rows):
         why_none = "no row reaches it"
     return Listing(remark=f"Node {node} has no candidates: {why_none}.")
 
 
-def check_node(tree: Tree, node: Any) -> None:
+def check_node(tree: TreeData, node: Any) -> None:
     if not isinstance(node, Integral) or not 0 <= int(node) < tree.n_nodes:
         nodes = f"nodes 0 to {tree.n_nodes - 1}" if tree.n_nodes > 1 else "only node 0"
         raise HornbeamError(f"There is no node {quoted(node)}; this tree has {nodes}.")
 
 
 def candidates_of(ranking: Ranking) -> list[Candidate]:
-    """One for each of `ranking.trials`."""
+    """One for each of `ranking.splits`."""
     tied = set(ranking.leaders) if len(ranking.leaders) > 1 else set()
-    return [_candidate(ranking, trial, trial in tied) for trial in ranking.trials]
+    return [_candidate(ranking, split, split in tied) for split in ranking.splits]
 
 
-def split_words(tree: Tree, trial: Trial) -> str:
-    column = tree.schema.columns[trial.column]
-    if column.is_category and tree.settings.algorithm != "cart":
+def split_words(tree: TreeData, split: Split) -> str:
+    column = tree.schema.columns[split.column]
+    if column.is_category and learner_of(tree.settings).multiway:
         return column.name
-    return describe(tree, trial.conditions[0], max_levels=LEVELS_SHOWN)
+    return describe(tree, split.conditions[0], max_levels=LEVELS_SHOWN)
 
 
-def _candidate(ranking: Ranking, trial: Trial, tied: bool) -> Candidate:
-    tree, tally = ranking.rows.replay.tree, trial.tally
-    column, rows = tree.schema.columns[trial.column], tuple(map(whole, tally.rows.tolist()))
-    counts = tuple(tuple(map(whole, branch)) for branch in tally.counts.tolist())
-    means = tuple(m if n else None for m, n in zip(tally.level.tolist(), rows, strict=True))
+def _candidate(ranking: Ranking, split: Split, tied: bool) -> Candidate:
+    tree, tally = ranking.search.tree, split.tally
+    column, rows = tree.schema.columns[split.column], tuple(map(int_if_whole, tally.rows.tolist()))
     return Candidate(
         column=column.name,
-        split=split_words(tree, trial),
-        threshold=None if trial.threshold is None else decode_cell(column, trial.threshold),
+        split=split_words(tree, split),
+        threshold=None if split.threshold is None else decode_cell(column, split.threshold),
         weighted_impurity=float(tally.weighted_impurity),
-        gain=trial.gain,
-        gain_ratio=None if trial.split_information is None else trial.merit,
-        chosen=trial is ranking.made,
+        gain=split.gain,
+        gain_ratio=None if split.split_information is None else split.merit,
+        chosen=split is ranking.made,
         tied=tied,
-        note=_note(ranking, trial),
-        branches=tuple(answer(tree, each, max_levels=LEVELS_SHOWN) for each in trial.conditions),
+        note=_note(ranking, split),
+        branches=tuple(answer(tree, each, max_levels=LEVELS_SHOWN) for each in split.conditions),
         rows=rows,
         weights=tuple(tally.weight.tolist()),
-        counts=counts if tree.is_classifier else None,
-        means=None if tree.is_classifier else means,
+        **{"counts": None, "means": None} | tree.outcome.branch_facts(tally),
         impurities=tuple(tally.impurity.tolist()),
-        arithmetic=_arithmetic(ranking, trial),
+        arithmetic=_arithmetic(ranking, split),
     )
 
 
-def _note(ranking: Ranking, trial: Trial) -> str:
-    tree, node = ranking.rows.replay.tree, ranking.rows.node
-    if trial is ranking.made:
-        return overruling_note(tree, node) or trial.objection
-    if trial in ranking.leaders[:1] and loss_saved(tree, node) is not None:
+def _note(ranking: Ranking, split: Split) -> str:
+    tree, node = ranking.search.tree, ranking.number
+    if split is ranking.made:
+        return overruling_note(tree, node) or split.objection
+    if split in ranking.leaders[:1] and loss_saved(tree, node) is not None:
         return "the greedy choice"
-    return trial.objection
+    return split.objection
 
 
-def _arithmetic(ranking: Ranking, trial: Trial) -> str:
+def _arithmetic(ranking: Ranking, split: Split) -> str:
     """`0.940 - (5/14 × 0.971 + 4/14 × 0 + 5/14 × 0.971) = 0.247 bits`."""
-    tallier, tally = ranking.rows.tallier, trial.tally
+    criterion, tally = ranking.node.criterion, split.tally
     scale, total = ranking.scale, amount(float(tally.weight.sum()))
     branches = [pair for pair in zip(tally.weight, tally.impurity, strict=True) if pair[0]]
     terms = [f"{amount(w)}/{total} × {figure(each, scale)}" for w, each in branches[:MOST_TERMS]]
     if len(branches) > MOST_TERMS:
         terms[-1] = f"{len(branches) - MOST_TERMS + 1:,} more terms"
-    before = tallier.impurity if trial.known_impurity is None else trial.known_impurity
+    before = criterion.impurity if split.known_impurity is None else split.known_impurity
     working = f"{figure(before, scale)} - ({' + '.join(terms) or 0})"
-    gain = figure(trial.gain, scale) + (" bits" if tallier.criterion == "entropy" else "")
-    penalty = figure(trial.penalty, scale)
-    if trial.split_information is None:
-        charged = f"; less {penalty} for its levels = {figure(trial.merit, scale)}"
-        return f"{working} = {gain}{charged if trial.penalty else ''}"
-    if total != amount(tallier.total):
-        working = f"{total}/{amount(tallier.total)} known × ({working})"
-    if trial.penalty:
+    gain = figure(split.gain, scale) + criterion.unit
+    penalty = figure(split.penalty, scale)
+    if split.split_information is None:
+        charged = f"; less {penalty} for its levels = {figure(split.merit, scale)}"
+        return f"{working} = {gain}{charged if split.penalty else ''}"
+    if total != amount(criterion.total):
+        working = f"{total}/{amount(criterion.total)} known × ({working})"
+    if split.penalty:
         working += f" - {penalty} for the cut"
-    ratio = f"{figure(trial.gain, scale)} / {figure(trial.split_information, 1)}"
-    return f"{working} = {gain}; ratio {ratio} = {figure(trial.merit, scale)}"
+    ratio = f"{figure(split.gain, scale)} / {figure(split.split_information, 1)}"
+    return f"{working} = {gain}; ratio {ratio} = {figure(split.merit, scale)}"
+
+
+def loss_saved(tree: TreeData, node: int) -> float | None:
+    """The training loss that lookahead saved at a node; None if it kept the greedy split."""
+    saved = float(tree.lookahead_gain[node])
+    return None if saved == 0 else 0.0 if saved <= NO_LOSS_SAVED else saved
+
+
+def lookahead_margin(tree: TreeData, saved: float) -> str:
+    """By how much one finished subtree beat another, to follow "this split"."""
+    tie = "does as well in training, with purer or fewer leaves"
+    return wording_of(tree).loss_saved(saved) if saved else tie
+
+
+def is_raised(tree: TreeData, node: int) -> bool:
+    """Whether C4.5's pruning moved the node up, alone or within a subtree, to meet more rows."""
+    return bool((tree.mark[tree.path(node)] == Mark.RAISED).any())
+
+
+def overruling_note(tree: TreeData, node: int) -> str:
+    """A few words for the split that the tree has; empty if it simply won."""
+    if tree.mark[node] == Mark.FORCED:
+        return "forced"
+    if (saved := loss_saved(tree, node)) is not None:
+        return f"by lookahead: {lookahead_margin(tree, saved)}"
+    return "raised by pruning" if is_raised(tree, node) else ""

@@ -1,25 +1,23 @@
 """What if: the smallest changes to a row that `predict` confirms give it another outcome."""
 
-import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from hornbeam.arrays import Array, Flags, Floats
-from hornbeam.errors import HornbeamError, check_count, not_found, quoted
-from hornbeam.explanation.evidence import evidence, outcome
+from hornbeam.errors import HornbeamError, check_count, quoted, several
 from hornbeam.explanation.moves import Proposal, changed, combined, distance, into_leaves
 from hornbeam.explanation.rows import Rows, cell_words, encode_row
-from hornbeam.explanation.wording import Listing, whole
-from hornbeam.model import routing
-from hornbeam.model.conditions import describe
-from hornbeam.model.tree import Tree, single_target
-from hornbeam.table.cells import decode_cell, level_code, plain
-from hornbeam.table.schema import Column
-from hornbeam.wording import counted, series
+from hornbeam.presentation.base import Goal
+from hornbeam.presentation.registry import wording_of
+from hornbeam.table.cells import decode_cell, plain
+from hornbeam.tree.conditions import describe
+from hornbeam.tree.data import TreeData, single_target
+from hornbeam.tree.router import BLENDED_BATCH
+from hornbeam.wording import Listing, counted, int_if_whole, series
 
 
 @dataclass(frozen=True)
@@ -75,7 +73,7 @@ def what_if(
     is_wanted, goal = _goal(tree, to, now)
     held = _positions(tree, fixed)
     if is_wanted(tree.predict_encoded(rows.values))[0]:
-        return Listing(remark=f"The row already gets {outcome(tree, now)}.")
+        return Listing(remark=f"The row already gets {wording_of(tree).prediction(now)}.")
 
     proposals = into_leaves(tree, cells, is_wanted(tree.prediction), held)
     searched = None
@@ -88,7 +86,7 @@ def what_if(
     kept: list[tuple[set[int], Any]] = []
     for moves, prediction in _confirmed(tree, cells, proposals, is_wanted):
         columns = {move.condition.column for move in moves}
-        kind = prediction if tree.is_classifier else None
+        kind = wording_of(tree).kind_of(prediction)
         if not any(fewer <= columns and kind == same for fewer, same in kept):
             kept.append((columns, kind))
             found.append(_alternative(tree, rows, moves, prediction))
@@ -97,44 +95,23 @@ def what_if(
     return found or Listing(remark=_none_found(tree, now, goal, held, searched))
 
 
-def _positions(tree: Tree, fixed: Any) -> set[int]:
-    is_list = isinstance(fixed, Iterable) and not isinstance(fixed, str)
-    listed = list(fixed) if is_list else [] if fixed is None else [fixed]
+def _positions(tree: TreeData, fixed: Any) -> set[int]:
+    listed = several(fixed)
     if not all(isinstance(column, str | Integral) for column in listed):
         raise HornbeamError(f"`fixed` takes the names or positions of columns, not {fixed!r}.")
     return {tree.schema.position(column) for column in listed}
 
 
-def _goal(tree: Tree, to: Any, now: Any) -> tuple[Callable[[Array], Flags], str]:
-    """A test of predictions, and the same in words."""
+def _goal(tree: TreeData, to: Any, now: Any) -> Goal:
     if to is None:
         return lambda predictions: predictions != now, "another prediction"
-    if tree.is_classifier:
-        code = level_code(Column("", "category", tree.classes), plain(to))
-        if code is None:
-            raise not_found("class", to, tree.classes)
-        return lambda predictions: predictions == tree.classes[code], quoted(tree.classes[code])
-    ends = to if isinstance(to, tuple | list) else [to]
-    if len(ends) not in (1, 2) or not all(
-        (isinstance(end, Real) and end == end) or (end is None and len(ends) == 2) for end in ends
-    ):
-        raise HornbeamError(
-            f"For a regression tree, `to` is a number or a (low, high) range, not {quoted(to)}."
-        )
-    if len(ends) == 1:
-        ends = (ends[0], None) if ends[0] >= now else (None, ends[0])
-    low, high = -math.inf if ends[0] is None else ends[0], math.inf if ends[1] is None else ends[1]
-    if low > high:
-        raise HornbeamError(f"The range from {low} to {high} is empty; put the lower end first.")
-    bounds = zip(("at least", "at most"), ends, strict=True)
-    words = " and ".join(f"{side} {float(end):,.15g}" for side, end in bounds if end is not None)
-    return lambda predictions: (low <= predictions) & (predictions <= high), words
+    return wording_of(tree).goal(to, now)
 
 
-def _none_found(tree: Tree, now: Any, goal: str, held: set[int], searched: int | None) -> str:
+def _none_found(tree: TreeData, now: Any, goal: str, held: set[int], searched: int | None) -> str:
     names = [quoted(tree.schema.columns[at].name) for at in sorted(held & {*tree.used_columns})]
     unless = f" with {series(names)} fixed" if names else ""
-    stays = f"the prediction stays {outcome(tree, now)}"
+    stays = f"the prediction stays {wording_of(tree).prediction(now)}"
     if searched is None:
         return f"No change gives {goal}{unless}; {stays}."
     return (
@@ -144,16 +121,16 @@ def _none_found(tree: Tree, now: Any, goal: str, held: set[int], searched: int |
 
 
 def _confirmed(
-    tree: Tree, cells: Floats, proposals: list[Proposal], is_wanted: Callable[[Array], Flags]
+    tree: TreeData, cells: Floats, proposals: list[Proposal], is_wanted: Callable[[Array], Flags]
 ) -> Iterator[tuple[Proposal, Any]]:
-    for start in range(0, len(proposals), routing.BLENDED_BATCH):
-        batch = proposals[start : start + routing.BLENDED_BATCH]
+    for start in range(0, len(proposals), BLENDED_BATCH):
+        batch = proposals[start : start + BLENDED_BATCH]
         predictions = tree.predict_encoded(changed(cells, batch))
         for at in np.flatnonzero(is_wanted(predictions)):
             yield batch[at], plain(predictions[at])
 
 
-def _alternative(tree: Tree, rows: Rows, moves: Proposal, prediction: Any) -> Alternative:
+def _alternative(tree: TreeData, rows: Rows, moves: Proposal, prediction: Any) -> Alternative:
     changes, phrases = [], []
     for move in moves:
         column = rows.columns[move.condition.column]
@@ -163,12 +140,12 @@ def _alternative(tree: Tree, rows: Rows, moves: Proposal, prediction: Any) -> Al
         new_words, old_words = cell_words(column, move.cell), cell_words(column, old)
         phrases.append(f"{column.name} were {new_words} instead of {old_words}")
     values = changed(rows.values[0].astype(np.float64), [moves])
-    ends, leaf = routing.reach(tree, values), int(routing.leaves(tree, values)[0])
-    basis = f"leaf {leaf}: {evidence(tree, leaf)}"
-    if len(ends.leaf) > 1:
-        basis = f"a blend of {len(ends.leaf):,} leaves"
-    result = f"the tree would predict {outcome(tree, prediction, leaf)} ({basis})"
+    ends, leaf = tree.router.reach(values), int(tree.router.leaves(values)[0])
+    basis = f"leaf {leaf}: {wording_of(tree).evidence(leaf)}"
+    if len(ends.node) > 1:
+        basis = f"a blend of {len(ends.node):,} leaves"
+    result = f"the tree would predict {wording_of(tree).prediction(prediction, leaf)} ({basis})"
     text = f"If {series(phrases, len(phrases))}, {result}."
     return Alternative(
-        tuple(changes), prediction, distance(moves), leaf, whole(tree.rows[leaf]), text
+        tuple(changes), prediction, distance(moves), leaf, int_if_whole(tree.rows[leaf]), text
     )

@@ -16,10 +16,10 @@ from typing import TypeAlias
 import numpy as np
 
 from hornbeam.arrays import Flags, Floats
-from hornbeam.model.codes import Test
-from hornbeam.model.conditions import Condition, walk
-from hornbeam.model.tree import Tree
+from hornbeam.codes import Test
 from hornbeam.table.schema import Column
+from hornbeam.tree.conditions import Condition, walk
+from hornbeam.tree.data import TreeData
 
 MOST_COMBINATIONS = 50_000  # of any one number of columns
 SECOND = 1e6  # in microseconds
@@ -49,7 +49,7 @@ def changed(cells: Floats, proposals: list[Proposal]) -> Floats:
     return values
 
 
-def into_leaves(tree: Tree, cells: Floats, wanted: Flags, held: set[int]) -> list[Proposal]:
+def into_leaves(tree: TreeData, cells: Floats, wanted: Flags, held: set[int]) -> list[Proposal]:
     """The least change that enters each wanted leaf, the largest leaves first."""
     nearest = cache(lambda condition: _move(tree, condition, float(cells[condition.column])))
     leaves = [each for each in walk(tree) if wanted[each.node] and not tree.n_children[each.node]]
@@ -58,7 +58,8 @@ def into_leaves(tree: Tree, cells: Floats, wanted: Flags, held: set[int]) -> lis
         unmet = [
             condition
             for at, condition in visit.merged.items()
-            if not _passes(tree, condition, cells[at]) and not (at in held and condition.blended)
+            if not condition.passes(cells[at], tree.strict)
+            and not (at in held and condition.blended)
         ]
         if not any(condition.column in held for condition in unmet):
             moves = (nearest(_familiar(tree, visit.node, condition)) for condition in unmet)
@@ -66,22 +67,22 @@ def into_leaves(tree: Tree, cells: Floats, wanted: Flags, held: set[int]) -> lis
     return found
 
 
-def _familiar(tree: Tree, leaf: int, condition: Condition) -> Condition:
+def _familiar(tree: TreeData, leaf: int, condition: Condition) -> Condition:
     """A condition less the categories that would reach a leaf only by the route for gaps."""
     if condition.levels is None:
         return condition
     node = tree.parent[leaf]
     while tree.column[node] != condition.column:
         node = tree.parent[node]
-    listed = tree.level_code[tree.listed_levels(node)].tolist()
+    listed = tree.level_table(node)
     return replace(condition, levels=condition.levels.intersection(listed) or condition.levels)
 
 
-def combined(tree: Tree, cells: Floats, held: set[int]) -> tuple[list[Proposal], int | None]:
+def combined(tree: TreeData, cells: Floats, held: set[int]) -> tuple[list[Proposal], int | None]:
     """Every change of one column, of two, and so on, with the most if that is not all."""
     options = []
     for at in sorted({*tree.used_columns} - held):
-        others = (part for part in _parts(tree, at) if not _passes(tree, part, cells[at]))
+        others = (part for part in _parts(tree, at) if not part.passes(cells[at], tree.strict))
         options.append(list(filter(None, (_move(tree, part, float(cells[at])) for part in others))))
     found: list[Proposal] = []
     for size in range(1, len(options) + 1):
@@ -94,7 +95,7 @@ def combined(tree: Tree, cells: Floats, held: set[int]) -> tuple[list[Proposal],
     return found, None
 
 
-def _parts(tree: Tree, column: int) -> Iterable[Condition]:
+def _parts(tree: TreeData, column: int) -> Iterable[Condition]:
     """A column's values, in the classes that the tree cannot tell apart."""
     if levels := tree.schema.columns[column].levels:
         return (Condition(column, levels=frozenset([code])) for code in range(len(levels)))
@@ -102,18 +103,7 @@ def _parts(tree: Tree, column: int) -> Iterable[Condition]:
     return map(Condition, [column] * (len(cuts) + 1), [-math.inf, *cuts], [*cuts, math.inf])
 
 
-def _passes(tree: Tree, condition: Condition, cell: float) -> bool:
-    """Whether the whole of a row with this cell gets through."""
-    if math.isnan(cell):
-        return condition.gaps and not condition.blended
-    if condition.levels is not None:
-        return int(cell) in condition.levels
-    if tree.strict:
-        return condition.low <= cell < condition.high
-    return condition.low < cell <= condition.high
-
-
-def _move(tree: Tree, condition: Condition, cell: float) -> Move | None:
+def _move(tree: TreeData, condition: Condition, cell: float) -> Move | None:
     """The nearest cell that meets a condition, if any does."""
     at = condition.column
     if not condition.admits_values:
@@ -134,9 +124,9 @@ def _move(tree: Tree, condition: Condition, cell: float) -> Move | None:
     if narrow:
         seen = [float(str(np.float32(each))) for each in seen]
     nearby = _just_inside(column, bound, 1 if rises else -1, seen)
-    inside = [each for each in nearby if _passes(tree, condition, each)]
+    inside = [each for each in nearby if condition.passes(each, tree.strict)]
     # A value meant for a float32 column must still pass once that column has rounded it.
-    lasting = (each for each in inside if _passes(tree, condition, float(np.float32(each))))
+    lasting = (each for each in inside if condition.passes(float(np.float32(each)), tree.strict))
     new = next(lasting, inside[0]) if narrow else inside[0]
     if math.isinf(cell):  # measured from the end of training's range, so that distances compare
         cell = greatest if cell > 0 else least

@@ -1,18 +1,19 @@
-"""A node's trials in order of merit, with the split that the tree has among them."""
+"""A node's candidate splits in order of merit, with the one that the tree has among them."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from hornbeam.candidates.replay import Replay
+from hornbeam.candidates.search import Contenders, Search
 from hornbeam.errors import HornbeamError
-from hornbeam.explanation.cart_trials import CartTrials
-from hornbeam.explanation.multiway_trials import C45Trials, Id3Trials
-from hornbeam.explanation.replay import Replay
-from hornbeam.explanation.trials import NodeRows, Trial
-from hornbeam.explanation.wording import gain_scale
-from hornbeam.model.conditions import Condition, Visit, branch_conditions
-from hornbeam.model.tree import Tree
+from hornbeam.growing.cart import cuts
+from hornbeam.growing.nodes import Node, Split
+from hornbeam.learners.registry import learner_of
+from hornbeam.tree.conditions import Condition, Visit, branch_conditions
+from hornbeam.tree.data import TreeData
+from hornbeam.wording import gain_scale
 
 MAX_CANDIDATES = 200_000
 SMALL_TABLE = 400  # cells
@@ -21,104 +22,90 @@ MOST_TIES = 8  # named within one column
 
 @dataclass(frozen=True)
 class Ranking:
-    """`leaders` are the best trial and all that tie with it, in the order that settles ties."""
+    """`leaders` are the best split and all that tie with it, in the order that settles ties."""
 
-    rows: NodeRows
-    trials: list[Trial]
-    size: int  # how many there were, if `trials` is only the first few
-    leaders: list[Trial]
-    made: Trial | None  # None at a leaf
+    search: Search
+    number: int
+    node: Node
+    splits: list[Split]
+    size: int  # how many there were, if `splits` is only the first few
+    leaders: list[Split]
+    made: Split | None  # None at a leaf
     average_gain: float | None = None
 
     @cached_property
     def scale(self) -> float:
         """The size of number that the node's figures are rounded to suit."""
-        return gain_scale(self.rows.tallier.impurity, (trial.gain for trial in self.trials))
-
-
-def lists_every_split(replay: Replay) -> bool:
-    """Whether a table is small enough for that. In C4.5 only a column's best cut competes."""
-    return replay.data.values.size <= SMALL_TABLE and replay.tree.settings.algorithm != "c45"
+        return gain_scale(self.node.criterion.impurity, (split.gain for split in self.splits))
 
 
 class Ranker:
-    """Ranks the trials at any number of nodes from one encoding of the table."""
+    """Ranks the splits at any number of nodes from one encoding of the table."""
 
     def __init__(self, replay: Replay) -> None:
         self.replay, self.tree = replay, replay.tree
-        algorithm = self.tree.settings.algorithm
-        self.learner: CartTrials | Id3Trials | C45Trials = (
-            C45Trials(replay)
-            if algorithm == "c45"
-            else Id3Trials(replay)
-            if algorithm == "id3"
-            else CartTrials(replay)
-        )
+        self.search = learner_of(self.tree.settings).search(replay)
+        is_small = replay.data.values.size <= SMALL_TABLE
+        self.lists_every_split = is_small and self.search.every_cut_competes
 
     def rank(self, visit: Visit, every: bool | None = None, most: int | None = None) -> Ranking:
         """With `every` None, small tables list every split, and others each column's best."""
-        rows = NodeRows(self.replay, visit.node)
-        if not len(rows.rows):
-            return Ranking(rows, [], 0, [], None)
-        every = lists_every_split(self.replay) if every is None else every
+        node = self.replay.node(visit.node)
+        if not len(node.rows):
+            return Ranking(self.search, visit.node, node, [], 0, [], None)
+        every = self.lists_every_split if every is None else every
         if every and most is None:
-            self._refuse_too_many(rows)
-        trials, size, average = [], 0, None
-        if not rows.is_pure:
-            field = self.learner.field(rows, every, most)
-            trials, size, average = field.trials, field.size, field.average_gain
-        made = None
+            _refuse_too_many(node, visit.node)
+        found = Contenders([], 0) if node.is_pure else self.search.contenders(node, every, most)
+        splits, made = list(found.splits), None
         if self.tree.n_children[visit.node]:
-            trials, made, is_new = self._with_made(rows, trials, _asked(self.tree, visit))
-            size += is_new and not every
-        ranked, leaders = _in_order(trials, rows.tallier.margin)
-        if leaders and not every:
-            leaders = self._with_tied_cuts(rows, leaders)
+            made = _include(node, splits, self.search.score(node, _asked(self.tree, visit)))
+        ranked, leaders = _in_order(splits, node.criterion.margin)
+        if leaders and not every and self.search.every_cut_competes:
+            leaders[1:1] = _tied_cuts(node, leaders)
         kept = ranked[:most]
         if made is not None and made not in kept:
             kept[-1] = made
-        return Ranking(rows, kept, max(size, len(ranked)), leaders, made, average)
-
-    def _with_made(
-        self, rows: NodeRows, trials: list[Trial], asked: list[Condition]
-    ) -> tuple[list[Trial], Trial, bool]:
-        """The tree's own wording and threshold replace those of the trial that it came from."""
-        made = self.learner.trial(rows, asked)
-        for at, trial in enumerate(trials):
-            if rows.same_split(trial, made):
-                made = replace(trial, conditions=made.conditions, tally=made.tally)
-                return [*trials[:at], made, *trials[at + 1 :]], made, False
-        if isinstance(self.learner, C45Trials):
-            made = replace(made, objection="is not its column's best cut for these rows")
-        return [*trials, made], made, True
-
-    def _with_tied_cuts(self, rows: NodeRows, leaders: list[Trial]) -> list[Trial]:
-        """Listing only each column's best would hide a tie within the winning column."""
-        best = leaders[0]
-        if isinstance(self.learner, C45Trials) or rows.column(best.column).is_category:
-            return leaders
-        cuts = self.learner.of_column(rows, best.column, MOST_TIES).trials
-        tied = [
-            cut
-            for cut in cuts
-            if not cut.objection and abs(cut.merit - best.merit) <= rows.tallier.margin
-            if not any(rows.same_split(cut, each) for each in leaders)
-        ]
-        return [best, *tied, *leaders[1:]]
-
-    def _refuse_too_many(self, rows: NodeRows) -> None:
-        columns = range(len(self.tree.schema.columns))
-        if len(rows.rows) * len(columns) > MAX_CANDIDATES:
-            count = sum(len(np.unique(rows.cells(column))) - 1 for column in columns)
-            if count > MAX_CANDIDATES:
-                raise HornbeamError(
-                    f"Node {rows.node} has about {count:,} candidates, and at most "
-                    f"{MAX_CANDIDATES:,} can be listed. Ask for the best few with most=100, or "
-                    "--most 100 on the command line."
-                )
+        size = max(found.size, len(ranked))
+        return Ranking(self.search, visit.node, node, kept, size, leaders, made, found.average_gain)
 
 
-def _asked(tree: Tree, visit: Visit) -> list[Condition]:
+def _include(node: Node, splits: list[Split], made: Split) -> Split:
+    """Put the tree's own split in the list, in place of the candidate that it came from."""
+    for at, split in enumerate(splits):
+        if node.same_split(split, made):
+            splits[at] = replace(split, conditions=made.conditions, tally=made.tally)
+            return splits[at]
+    splits.append(made)
+    return made
+
+
+def _tied_cuts(node: Node, leaders: list[Split]) -> list[Split]:
+    """Listing only each column's best would hide a tie within the winning column."""
+    best = leaders[0]
+    return [
+        cut
+        for cut in (
+            [] if node.column(best.column).is_category else cuts(node, best.column, MOST_TIES)
+        )
+        if not cut.objection and abs(cut.merit - best.merit) <= node.criterion.margin
+        if not any(node.same_split(cut, each) for each in leaders)
+    ]
+
+
+def _refuse_too_many(node: Node, number: int) -> None:
+    columns = range(len(node.data.schema.columns))
+    if len(node.rows) * len(columns) > MAX_CANDIDATES:
+        count = sum(len(np.unique(node.cells(column))) - 1 for column in columns)
+        if count > MAX_CANDIDATES:
+            raise HornbeamError(
+                f"Node {number} has about {count:,} candidates, and at most "
+                f"{MAX_CANDIDATES:,} can be listed. Ask for the best few with most=100, or "
+                "--most 100 on the command line."
+            )
+
+
+def _asked(tree: TreeData, visit: Visit) -> list[Condition]:
     """A node's branches as the printed tree has them, less the levels that cannot get there."""
     conditions = branch_conditions(tree, visit.node)
     above = visit.merged.get(conditions[0].column)
@@ -127,16 +114,16 @@ def _asked(tree: Tree, visit: Visit) -> list[Condition]:
     return [replace(each, levels=above.levels & (each.levels or set())) for each in conditions]
 
 
-def _in_order(trials: list[Trial], margin: float) -> tuple[list[Trial], list[Trial]]:
-    """The trials by merit, with those that could not win last; and the ones tied for first."""
-    by_merit = sorted(enumerate(trials), key=lambda pair: (bool(pair[1].objection), -pair[1].merit))
-    tiers: list[list[tuple[int, Trial]]] = []
-    for place, trial in by_merit:
+def _in_order(splits: list[Split], margin: float) -> tuple[list[Split], list[Split]]:
+    """The splits by merit, with those that could not win last; and the ones tied for first."""
+    by_merit = sorted(enumerate(splits), key=lambda pair: (bool(pair[1].objection), -pair[1].merit))
+    tiers: list[list[tuple[int, Split]]] = []
+    for place, split in by_merit:
         head = tiers[-1][0][1] if tiers else None
-        is_alike = head is not None and bool(head.objection) == bool(trial.objection)
-        if head is None or not is_alike or trial.merit < head.merit - margin:
+        is_alike = head is not None and bool(head.objection) == bool(split.objection)
+        if head is None or not is_alike or split.merit < head.merit - margin:
             tiers.append([])
-        tiers[-1].append((place, trial))
-    ordered = [[trial for _, trial in sorted(tier, key=lambda pair: pair[0])] for tier in tiers]
+        tiers[-1].append((place, split))
+    ordered = [[split for _, split in sorted(tier, key=lambda pair: pair[0])] for tier in tiers]
     leaders = ordered[0] if ordered and not ordered[0][0].objection else []
-    return [trial for tier in ordered for trial in tier], leaders
+    return [split for tier in ordered for split in tier], leaders

@@ -8,15 +8,14 @@ import numpy as np
 
 from hornbeam.arrays import Floats, Ints
 from hornbeam.errors import nearest, quoted
-from hornbeam.explanation.evidence import adjustment, evidence, outcome, prediction_at
 from hornbeam.explanation.rows import Rows, cell_words, encode_row, encode_rows
-from hornbeam.explanation.wording import whole
-from hornbeam.model import routing
-from hornbeam.model.conditions import Condition, answer, describe, visit_path, walk
-from hornbeam.model.tree import Tree, single_target
+from hornbeam.presentation.registry import wording_of
 from hornbeam.table.cells import decode_cell, plain
 from hornbeam.table.schema import Column
-from hornbeam.wording import percent
+from hornbeam.tree.conditions import Condition, answer, describe, visit_path, walk
+from hornbeam.tree.data import TreeData, single_target
+from hornbeam.tree.router import WORTH_LOADING_NUMBA
+from hornbeam.wording import int_if_whole, percent
 
 # A gap; a category that training never saw; one that it saw, but not at this question.
 Flag: TypeAlias = Literal["missing", "unknown", "unseen"]
@@ -83,23 +82,25 @@ def explain(model: Any, row: Any) -> Explanation:
     """
     tree = single_target(model, "explain")
     rows = encode_row(tree, row)
-    ends = routing.reach(tree, rows.values)
-    order = np.lexsort((ends.leaf, -ends.share.round(12)))
-    leaves, shares = ends.leaf[order].tolist(), ends.share[order].tolist()
+    ends = tree.router.reach(rows.values)
+    order = np.lexsort((ends.node, -ends.share.round(12)))
+    leaves, shares = ends.node[order].tolist(), ends.share[order].tolist()
     reasons = [_reasons(tree, rows, leaf) for leaf in leaves]
     found = tuple(_evidence(tree, *each) for each in zip(leaves, shares, reasons, strict=True))
-    outputs = routing.outputs(tree, rows.values)
+    outputs = tree.outputs(rows.values)
     prediction = plain(tree.outcomes(outputs)[0])
-    chances = _by_class(tree, outputs[0].tolist())
+    chances = tree.outcome.by_class(outputs[0].tolist())
 
-    lines = [f"Predicts {outcome(tree, prediction, leaves[0])} for {tree.targets[0].name}"]
+    lines = [
+        f"Predicts {wording_of(tree).prediction(prediction, leaves[0])} for {tree.targets[0].name}"
+    ]
     if chances is not None:
         lines[0] += f" (chance {percent(chances[prediction])})"
     if len(found) == 1:
         lines[0] += ", because" if reasons[0] else ", as it does for every row."
         lines += [f"  {reason}" for reason in reasons[0]]
-        lines.append(f"Leaf {leaves[0]} had {evidence(tree, leaves[0])}.")
-        lines += filter(None, [adjustment(tree, leaves[0])])
+        lines.append(f"Leaf {leaves[0]} had {wording_of(tree).evidence(leaves[0])}.")
+        lines += filter(None, [wording_of(tree).adjustment(leaves[0])])
     else:
         lines[0] += f", by blending {len(found):,} leaves."
         lines += _blend_lines(tree, found, reasons)
@@ -108,38 +109,29 @@ def explain(model: Any, row: Any) -> Explanation:
 
 
 def _blend_lines(
-    tree: Tree, found: tuple[Evidence, ...], reasons: list[tuple[Reason, ...]]
+    tree: TreeData, found: tuple[Evidence, ...], reasons: list[tuple[Reason, ...]]
 ) -> list[str]:
     lines = []
     for end, its_reasons in zip(found[:LEAVES_SHOWN], reasons, strict=False):
-        predicts = f"predicts {outcome(tree, prediction_at(tree, end.leaf))}"
+        predicts = f"predicts {wording_of(tree).prediction(plain(tree.prediction[end.leaf]))}"
         lines.append(f"{percent(end.share)} of the row goes to leaf {end.leaf} ({predicts}):")
         lines += [f"  {reason}" for reason in its_reasons]
-        lines.append(f"  The leaf had {evidence(tree, end.leaf)}.")
+        lines.append(f"  The leaf had {wording_of(tree).evidence(end.leaf)}.")
     if rest := found[LEAVES_SHOWN:]:
         share = percent(sum(end.share for end in rest))
         lines.append(f"The last {share} goes to {len(rest):,} more.")
     return lines
 
 
-def _by_class(tree: Tree, amounts: list[float]) -> dict[Any, float] | None:
-    return dict(zip(tree.classes, amounts, strict=True)) if tree.is_classifier else None
-
-
-def _evidence(tree: Tree, leaf: int, share: float, reasons: tuple[Reason, ...]) -> Evidence:
+def _evidence(tree: TreeData, leaf: int, share: float, reasons: tuple[Reason, ...]) -> Evidence:
+    conditions, facts = tuple(reason.condition for reason in reasons), tree.outcome.facts(leaf)
+    rows = int_if_whole(tree.rows[leaf])
     return Evidence(
-        leaf=leaf,
-        share=share,
-        conditions=tuple(reason.condition for reason in reasons),
-        rows=whole(tree.rows[leaf]),
-        counts=_by_class(tree, list(map(whole, tree.class_rows[leaf]))),
-        rates=_by_class(tree, tree.observed[leaf].tolist()) if tree.rows[leaf] else None,
-        mean=None if tree.is_classifier else float(tree.mean[leaf, 0]),
-        spread=None if tree.is_classifier else float(tree.spread[leaf, 0]),
+        leaf, share, conditions, rows, facts.counts, facts.rates, facts.mean, facts.spread
     )
 
 
-def _reasons(tree: Tree, rows: Rows, leaf: int) -> tuple[Reason, ...]:
+def _reasons(tree: TreeData, rows: Rows, leaf: int) -> tuple[Reason, ...]:
     story, stories = _detours(tree, rows, np.array([leaf]))
     detours, reasons = stories[story[0]], []
     for at, condition in visit_path(tree, leaf)[-1].merged.items():
@@ -164,7 +156,7 @@ def _flag(column: Column, value: Any) -> Flag:
     return "missing" if value is None else "unseen" if value in column.codes else "unknown"
 
 
-def _detour_words(tree: Tree, condition: Condition, value: Any) -> str:
+def _detour_words(tree: TreeData, condition: Condition, value: Any) -> str:
     """A condition that was met by taking the route for gaps."""
     column = tree.schema.columns[condition.column]
     flag = _flag(column, value)
@@ -182,7 +174,7 @@ def _detour_words(tree: Tree, condition: Condition, value: Any) -> str:
     return f"{fact} ({', '.join(remarks)})" if remarks else fact
 
 
-def _detours(tree: Tree, rows: Rows, leaves: Ints) -> tuple[Ints, list[Detours]]:
+def _detours(tree: TreeData, rows: Rows, leaves: Ints) -> tuple[Ints, list[Detours]]:
     """Climb from each row's leaf, noting its detours. Rows with the same ones share a story."""
     story = np.zeros(len(leaves), np.int64)
     stories: list[Detours] = [{}]
@@ -191,7 +183,7 @@ def _detours(tree: Tree, rows: Rows, leaves: Ints) -> tuple[Ints, list[Detours]]
     nodes = tree.parent[leaves[climbing]]
     while len(climbing):
         cells = rows.cells[climbing, tree.column[nodes]]
-        as_missing = routing.branches(tree, nodes, cells)[1]
+        as_missing = tree.router.branches(nodes, cells)[1]
         codes = np.nan_to_num(cells[as_missing], nan=-1).astype(np.int64) + 1
         events, event = np.unique(
             tree.column[nodes[as_missing]] * np.int64(n_codes) + codes, return_inverse=True
@@ -236,21 +228,17 @@ class Reasoner:
             for at, met in self._conditions[leaf].items()
         )
         conditions = "; ".join(parts) or "The tree asks nothing"
-        return f"{conditions}. Leaf {leaf} had {evidence(self.tree, leaf)}."
+        return f"{conditions}. Leaf {leaf} had {wording_of(self.tree).evidence(leaf)}."
 
 
-def _deciding_leaves(tree: Tree, values: Floats) -> Ints:
-    """Each row's leaf; for a blended row, the one that adds most to the class predicted."""
-    leaves = np.zeros(len(values), np.int64)
-    size = routing.BLENDED_BATCH if tree.blends else routing.WORTH_LOADING_NUMBA - 1
+def _deciding_leaves(tree: TreeData, values: Floats) -> Ints:
+    """Each row's leaf; for a blended row, the one that adds most to its predicted output."""
+    leaves, size = np.zeros(len(values), np.int64), WORTH_LOADING_NUMBA - 1
     for start in range(0, len(values), size):
-        batch, found = values[start : start + size], leaves[start : start + size]
-        if not tree.blends:
-            found[:] = routing.leaves(tree, batch)
-            continue
-        ends = routing.reach(tree, batch)
-        decided = tree.decide(routing.outputs(tree, batch))[ends.row, 0]
-        added = (ends.share * tree.value[ends.leaf, decided]).round(12)
-        order = np.lexsort((ends.leaf, -added, ends.row))
-        found[:] = ends.leaf[order[np.searchsorted(ends.row[order], np.arange(len(batch)))]]
+        batch = values[start : start + size]
+        decided = tree.decisions(batch)[:, 0].astype(np.intp) if tree.blends else None
+        for ends in tree.router.reach_in_batches(batch):
+            if decided is not None:
+                ends = ends.best(ends.share * tree.value[ends.node, decided[ends.row]])
+            leaves[start + ends.row] = ends.node
     return leaves

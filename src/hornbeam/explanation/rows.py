@@ -10,10 +10,10 @@ from msgspec import structs
 
 from hornbeam.arrays import Floats
 from hornbeam.errors import HornbeamError, HornbeamTypeError, quoted
-from hornbeam.model.tree import Tree
 from hornbeam.table.cells import as_level, decode_cell, format_cell
 from hornbeam.table.encoding import encode_quietly
 from hornbeam.table.schema import Column
+from hornbeam.tree.data import TreeData
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Rows:
     columns: tuple[Column, ...]  # the schema's, with the unknown categories after the known ones
 
 
-def encode_rows(tree: Tree, X: Any) -> Rows:
+def encode_rows(tree: TreeData, X: Any) -> Rows:
     values, unknown = encode_quietly(X, tree.schema, tree.used_columns)
     if not unknown:
         return Rows(values, values, tree.schema.columns)
@@ -40,7 +40,7 @@ def encode_rows(tree: Tree, X: Any) -> Rows:
     return Rows(values, encode_quietly(X, widened, tree.used_columns)[0], columns)
 
 
-def encode_row(tree: Tree, row: Any) -> Rows:
+def encode_row(tree: TreeData, row: Any) -> Rows:
     """One row: a dict, a named tuple, a pandas Series, a list of cells or a table of one row."""
     if hasattr(row, "_asdict") and tree.schema.named:
         row = row._asdict()

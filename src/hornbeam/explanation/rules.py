@@ -6,11 +6,11 @@ from functools import cache, partial
 from typing import Any
 
 from hornbeam.errors import quoted
-from hornbeam.explanation.evidence import adjustment, evidence, outcome, prediction_at
-from hornbeam.explanation.wording import Listing, all_of, whole
-from hornbeam.model.conditions import Condition, Visit, describe, walk
-from hornbeam.model.tree import Tree, single_target
-from hornbeam.wording import series
+from hornbeam.presentation.registry import wording_of
+from hornbeam.table.cells import plain
+from hornbeam.tree.conditions import Condition, Visit, describe, walk
+from hornbeam.tree.data import TreeData, single_target
+from hornbeam.wording import Listing, all_of, int_if_whole, series
 
 BLENDING = (
     "A row meets exactly one rule, unless it has a gap or an unknown category in a column that is "
@@ -59,33 +59,27 @@ def rules(model: Any) -> list[Rule]:
     return Listing((_rule(tree, visit, worded) for visit in leaves), BLENDING * tree.blends)
 
 
-def _rule(tree: Tree, visit: Visit, worded: Callable[[Condition], str]) -> Rule:
-    leaf, prediction = visit.node, prediction_at(tree, visit.node)
+def _rule(tree: TreeData, visit: Visit, worded: Callable[[Condition], str]) -> Rule:
+    leaf, prediction = visit.node, plain(tree.prediction[visit.node])
     conditions = tuple(map(worded, visit.merged.values()))
-    rate = probability = mean = spread = None
-    if tree.is_classifier:
-        decided = tree.decision[leaf, 0]
-        probability = float(tree.value[leaf, decided])
-        rate = float(tree.observed[leaf, decided]) if tree.rows[leaf] else None
-    else:
-        mean, spread = float(tree.mean[leaf, 0]), float(tree.spread[leaf, 0])
+    facts, said = tree.outcome.facts(leaf), wording_of(tree)
     opening = f"if {all_of(conditions)} then" if conditions else "always"
     return Rule(
         leaf=leaf,
         conditions=conditions,
         prediction=prediction,
-        rows=whole(tree.rows[leaf]),
+        rows=int_if_whole(tree.rows[leaf]),
         support=float(tree.rows[leaf] / tree.rows[0]),
-        rate=rate,
-        probability=probability,
-        mean=mean,
-        spread=spread,
-        note=f"{adjustment(tree, leaf)} {_blending(tree, visit)}".strip(),
-        text=f"Leaf {leaf}: {opening} {outcome(tree, prediction, leaf)} ({evidence(tree, leaf)})",
+        rate=facts.rate,
+        probability=facts.probability,
+        mean=facts.mean,
+        spread=facts.spread,
+        note=f"{said.adjustment(leaf)} {_blending(tree, visit)}".strip(),
+        text=f"Leaf {leaf}: {opening} {said.prediction(prediction, leaf)} ({said.evidence(leaf)})",
     )
 
 
-def _blending(tree: Tree, visit: Visit) -> str:
+def _blending(tree: TreeData, visit: Visit) -> str:
     columns = tree.schema.columns
     blended = [quoted(columns[at].name) for at, each in visit.merged.items() if each.blended]
     if not blended or not tree.weight[visit.node]:

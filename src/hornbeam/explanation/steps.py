@@ -1,24 +1,36 @@
 """The growth of a tree, node by node: the candidates, the winner, and why each leaf stopped."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from hornbeam.explanation.candidates import LEVELS_SHOWN, Candidate, candidates_of, check_node
-from hornbeam.explanation.evidence import prediction_at
-from hornbeam.explanation.overruling import loss_saved
-from hornbeam.explanation.ranking import Ranker
-from hornbeam.explanation.replay import Replay
-from hornbeam.explanation.verdicts import MEASURES, why_split, why_stopped
-from hornbeam.explanation.wording import figure, whole
-from hornbeam.model.conditions import Visit, describe, visit_path, walk
-from hornbeam.model.tree import Tree
-from hornbeam.wording import amount
+from hornbeam.candidates.search import Search
+from hornbeam.codes import Mark
+from hornbeam.explanation.candidates import (
+    LEVELS_SHOWN,
+    Candidate,
+    candidates_of,
+    check_node,
+    is_raised,
+    lookahead_margin,
+    loss_saved,
+    split_words,
+)
+from hornbeam.explanation.ranking import Ranker, Ranking
+from hornbeam.growing.c45 import NEAR_AVERAGE
+from hornbeam.growing.nodes import Split
+from hornbeam.learners.registry import learner_of
+from hornbeam.presentation.registry import wording_of
+from hornbeam.settings import Settings
+from hornbeam.table.cells import plain
+from hornbeam.tree.conditions import Visit, describe, visit_path, walk
+from hornbeam.tree.data import TreeData
+from hornbeam.wording import counted, figure, int_if_whole, series
 
-MOST_CLASSES = 6  # in a node's own arithmetic
+OTHER_ROWS = "The tree must have grown on other rows."
 
 
 @dataclass(frozen=True)
@@ -43,7 +55,7 @@ class Step:
 
 
 def steps_of(
-    replay: Replay,
+    ranker: Ranker,
     nodes: Iterable[int] | None = None,
     *,
     most: int | None = 5,
@@ -51,7 +63,7 @@ def steps_of(
     max_depth: int | None = None,
 ) -> Iterator[Step]:
     """A leaf lists the candidates that it passed up only if it is asked for by number."""
-    tree, ranker = replay.tree, Ranker(replay)
+    tree = ranker.tree
     if nodes is None:
         for visit in walk(tree, max_depth):
             yield step_at(ranker, visit, every, most, at_leaves=False)
@@ -69,34 +81,155 @@ def step_at(
     is_leaf = not tree.n_children[node]
     is_listed = at_leaves or not is_leaf
     conditions = (describe(tree, each, max_levels=LEVELS_SHOWN) for each in visit.merged.values())
-    counts = dict(zip(tree.classes, map(whole, tree.class_rows[node]), strict=True))
+    facts = tree.outcome.facts(node)
     return Step(
         node=node,
         depth=visit.depth,
         conditions=tuple(conditions),
-        rows=whole(tree.rows[node]),
-        counts=counts or None,
-        mean=None if tree.is_classifier else float(tree.mean[node, 0]),
-        measure=MEASURES[tree.settings.criterion],
+        rows=int_if_whole(tree.rows[node]),
+        counts=facts.counts,
+        mean=facts.mean,
+        measure=tree.outcome.criterion.measure,
         impurity=float(tree.impurity[node]),
-        arithmetic=_impurity_arithmetic(tree, node),
-        prediction=prediction_at(tree, node),
+        arithmetic=wording_of(tree).impurity(node),
+        prediction=plain(tree.prediction[node]),
         is_leaf=is_leaf,
-        verdict=why_stopped(tree, node, rank) if is_leaf else why_split(tree, node, rank()),
+        verdict=why_stopped(ranker.search, node, rank)
+        if is_leaf
+        else why_split(tree, node, rank()),
         lookahead_gain=loss_saved(tree, node),
         n_candidates=rank().size if is_listed else 0,
         candidates=tuple(candidates_of(rank())) if is_listed else (),
     )
 
 
-def _impurity_arithmetic(tree: Tree, node: int) -> str:
-    """`1 - (5/14)² - (9/14)² = 0.459`, or only the result if there is little or much to show."""
-    is_entropy = tree.settings.criterion == "entropy"
-    result = figure(float(tree.impurity[node])) + (" bits" if is_entropy else "")
-    weights = tree.class_weights[node] * tree.settings.growth_factors(len(tree.classes))
-    if not 1 < np.count_nonzero(weights) <= MOST_CLASSES:
-        return result
-    shares = [f"{amount(weight)}/{amount(weights.sum())}" for weight in weights if weight]
-    if is_entropy:
-        return f"-({' + '.join(f'{share} × log2({share})' for share in shares)}) = {result}"
-    return f"1 - {' - '.join(f'({share})²' for share in shares)} = {result}"
+def why_split(tree: TreeData, node: int, ranking: Ranking) -> str:
+    made, leaders = ranking.made, ranking.leaders
+    if made is None:
+        return "No row of this table reaches the node."
+    is_forced, saved = tree.mark[node] == Mark.FORCED, loss_saved(tree, node)
+    by_merit = not is_forced and saved is None
+    said = [f"Split on {split_words(tree, made)}.", _standing(ranking, made, by_merit)]
+    if is_forced:
+        said.insert(1, "This split was forced.")
+    elif saved is not None:
+        said.append(
+            "Lookahead overruled the greedy choice: with a tree grown greedily under each, this "
+            f"split {lookahead_margin(tree, saved)}."
+        )
+    elif made not in (leaders[:1] if is_raised(tree, node) else leaders):
+        said.append(_why_not_best(tree, node, ranking))
+    elif made.gain == 0:
+        said.append("It gains nothing itself, but the splits below it may.")
+    return " ".join(said)
+
+
+def _standing(ranking: Ranking, made: Split, by_merit: bool) -> str:
+    """How the tree's split compares with the best."""
+    tree, leaders = ranking.search.tree, ranking.leaders
+    if not leaders:
+        return "No split qualifies for these rows."
+    if made not in leaders:
+        score = "gain ratio" if learner_of(tree.settings).by_ratio else "gain"
+        best, own = (_score(ranking, each) for each in (leaders[0], made))
+        return (
+            f"The best for these rows would be {split_words(tree, leaders[0])}, with a {score} of "
+            f"{best} against {own}{f'; this split {made.objection}' if made.objection else ''}."
+        )
+    said = f"It has {_distinction(ranking, made)}."
+    if rivals := [split_words(tree, each) for each in leaders if each is not made]:
+        by_rule = by_merit and made is leaders[0]
+        rule = "; ties go to the first column, then the lowest cut" if by_rule else ""
+        said += f" It ties with {series(rivals, 4)}{rule}."
+    return said
+
+
+def _score(ranking: Ranking, split: Split) -> str:
+    return figure(split.merit, ranking.scale)
+
+
+def _distinction(ranking: Ranking, made: Split) -> str:
+    score = _score(ranking, made)
+    if ranking.average_gain is not None:
+        average = figure(ranking.average_gain, ranking.scale)
+        return (
+            f"the best gain ratio, {score}, among the tests whose gain reaches the average, "
+            f"{average} (or is within {NEAR_AVERAGE} of it)"
+        )
+    if ranking.search.tree.settings.level_penalty:
+        return f"the greatest gain after the charge for levels, {score}"
+    return f"the greatest gain, {score}"
+
+
+def _why_not_best(tree: TreeData, node: int, ranking: Ranking) -> str:
+    settings = tree.settings
+    if ranking.search.replay.difference is not None:
+        return "The tree grew on other rows."
+    if is_raised(tree, node):
+        return "Pruning raised this test from lower down, where it had won on fewer rows."
+    if settings.splitter == "random":
+        return "The learner tried only one random split of each column."
+    if settings.max_features is not None:
+        return f"The learner drew only {counted(settings.max_features, 'column')} at random here."
+    if settings.monotonic_cst is not None:
+        return "The bounds that monotonic constraints set above this node ruled that out."
+    if settings.search == "lookahead":
+        return "Lookahead judged the splits by the finished trees under them."
+    return OTHER_ROWS
+
+
+def why_stopped(search: Search, node: int, rank: Callable[[], Ranking]) -> str:
+    """`rank` is called only if the tree's own statistics do not settle it."""
+    return (
+        f"Leaf: {_stopped_by_limit(search, node) or _stopped_by_search(search.tree, node, rank())}"
+    )
+
+
+def _stopped_by_limit(search: Search, node: int) -> str | None:
+    tree = search.tree
+    if tree.rows[node] == 0:
+        return "no training row came this way, so it predicts as the node above does."
+    if tree.outcome.is_pure(node):
+        return f"pure, since all its rows have one {wording_of(tree).noun}."
+    if tree.mark[node] == Mark.PRUNED:
+        return f"pruned. {search.why_pruned()}"
+    if tree.node_depth[node] == tree.settings.max_depth:
+        return f"it is at the depth limit of {tree.settings.max_depth}."
+    return search.why_too_small(node)
+
+
+def _stopped_by_search(tree: TreeData, node: int, ranking: Ranking) -> str:
+    settings, rows = tree.settings, ranking.node
+    if not len(rows.rows) or rows.is_pure:
+        return f"this table gives it nothing to split. {OTHER_ROWS}"
+    columns = range(len(tree.schema.columns))
+    if not ranking.leaders and all(len(np.unique(rows.cells(at))) == 1 for at in columns):
+        return "its rows are alike in every column, so no question can part them."
+    if reason := ranking.search.why_no_split(next(iter(ranking.leaders), None)):
+        return reason
+    if not ranking.leaders:
+        return f"every split is ruled out by {_limits(settings)}."
+    best = ranking.leaders[0]
+    decrease = best.gain * tree.growth_weight[node] / tree.growth_weight[0]
+    if decrease < settings.min_impurity_decrease:
+        return (
+            f"its best split, {split_words(tree, best)}, would lower the whole tree's impurity by "
+            f"{figure(decrease)}, and min_impurity_decrease is {settings.min_impurity_decrease:g}."
+        )
+    if settings.max_leaf_nodes is not None:
+        if settings.search == "lookahead":
+            return f"lookahead found no split here worth one of {settings.max_leaf_nodes:,} leaves."
+        return f"the limit of {settings.max_leaf_nodes:,} leaves was better spent elsewhere."
+    if is_raised(tree, node):
+        return "it was one already before pruning raised its subtree and sent it more rows."
+    return f"it could be split on {split_words(tree, best)}. {_why_not_best(tree, node, ranking)}"
+
+
+def _limits(settings: Settings) -> str:
+    limits = {
+        f"min_samples_leaf={settings.min_samples_leaf}": settings.min_samples_leaf > 1,
+        "min_weight_fraction_leaf": settings.min_weight_fraction_leaf,
+        "the monotonic constraints": settings.monotonic_cst,
+        "the need for a Poisson mean above zero": settings.criterion == "poisson",
+    }
+    return " or ".join(name for name, applies in limits.items() if applies) or "the settings"

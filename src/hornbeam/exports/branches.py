@@ -8,9 +8,11 @@ the tree is, and code may recurse on blocks.
 
 from dataclasses import dataclass
 
-from hornbeam.model.codes import BLEND
-from hornbeam.model.conditions import Condition, walk
-from hornbeam.model.tree import Tree
+from hornbeam.codes import BLEND
+from hornbeam.tree.conditions import Condition, walk
+from hornbeam.tree.data import TreeData
+from hornbeam.version import __version__
+from hornbeam.wording import counted, printable
 
 
 @dataclass(frozen=True)
@@ -30,14 +32,14 @@ class Branch:
 
 
 @dataclass(frozen=True)
-class Block:
+class Cases:
     """Tests to try in order, each with the block it leads to, and the leaf if none passes."""
 
-    cases: list[tuple[Branch, "Block"]]
+    cases: list[tuple[Branch, "Cases"]]
     otherwise: int
 
 
-def open_branches(tree: Tree) -> dict[int, list[Branch]]:
+def open_branches(tree: TreeData) -> dict[int, list[Branch]]:
     """The branches of each question, without those that no row can take."""
     conditions, gaps_arrive = {}, {}
     for visit in walk(tree):
@@ -62,23 +64,30 @@ def open_branches(tree: Tree) -> dict[int, list[Branch]]:
     return found
 
 
-def gap_share(tree: Tree, child: int) -> float:
+def gap_share(tree: TreeData, child: int) -> float:
     """The part of a row that goes from a node's parent to the node when the answer is missing."""
     parent = tree.parent[child]
     route = tree.missing_branch[parent]
     return float(tree.share[child] if route == BLEND else tree.first_child[parent] + route == child)
 
 
-def as_block(tree: Tree) -> Block:
+def as_cases(tree: TreeData) -> Cases:
     """A tree that does not blend, as nested lists of tests."""
-    blocks: dict[int, Block] = {}
+    blocks: dict[int, Cases] = {}
     nesting: dict[int, int] = {}
     for node, branches in reversed(open_branches(tree).items()):
         # Of equals, the branch for gaps goes last: the other tests then need not mention them.
         last = max(reversed(branches), key=lambda b: (nesting.get(b.node, 0), b.condition.gaps))
         tested = [branch for branch in branches if branch is not last]
-        rest = blocks.pop(last.node, Block([], last.node))
-        rest.cases[:0] = [(b, blocks.pop(b.node, Block([], b.node))) for b in tested]
+        rest = blocks.pop(last.node, Cases([], last.node))
+        rest.cases[:0] = [(b, blocks.pop(b.node, Cases([], b.node))) for b in tested]
         blocks[node] = rest
         nesting[node] = max(nesting.get(b.node, 0) + (b is not last) for b in branches)
-    return blocks.get(0, Block([], 0))
+    return blocks.get(0, Cases([], 0))
+
+
+def headline(tree: TreeData) -> str:
+    """What an exported file holds, for its opening comment."""
+    leaves = counted(tree.n_leaves, "leaf", "leaves")
+    target = printable(tree.targets[0].name)
+    return f'Predicts "{target}" with a decision tree of {leaves}, from Hornbeam {__version__}.'

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hornbeam.errors import check_count
-from hornbeam.model.conditions import Condition, answer, walk
-from hornbeam.model.editing import count_leaves
-from hornbeam.rendering.figures.look import Look
-from hornbeam.rendering.terminal import harmless, wrapped
+from hornbeam.presentation.terminal import harmless, wrapped
+from hornbeam.rendering.figures.style import Style
+from hornbeam.tree.conditions import Condition, answer, walk
 from hornbeam.wording import with_signs
 
 ANSWER_WIDTH = 32  # characters
@@ -25,40 +24,29 @@ class Box:
     answer: list[str]
 
 
-def boxes(look: Look, max_depth: int | None, signs: bool = True) -> Iterator[Box]:
+def boxes(style: Style, max_depth: int | None, signs: bool = True) -> Iterator[Box]:
     """Every node down to `max_depth`, parents first. `signs` writes ≤ for <=."""
     check_count("max_depth", max_depth, least=0)
-    tree = look.tree
-    leaves_below = count_leaves(tree)
+    tree = style.tree
+
     for visit in walk(tree, max_depth):
         node = visit.node
-        size = ", ".join(filter(None, [look.node_id(node), look.size(node)]))
+        size = ", ".join(filter(None, [style.node_id(node), style.size(node)]))
         if not tree.n_children[node]:
-            lines, colour = (
-                [look.outcome(tree.value[node]), size + _rate(look, node)],
-                look.colour(node),
-            )
+            remark = style.leaf_remark(node) if tree.weight[node] else ""
+            lines, colour = [style.outcome(tree.value[node]), size + remark], style.colour(node)
         elif visit.depth == max_depth:
-            lines, colour = [f"{leaves_below[node]:,} more leaves", size], look.colour(node)
+            lines, colour = [f"{tree.leaves_below[node]:,} more leaves", size], style.colour(node)
         else:
-            lines, colour = [look.columns[tree.column[node]], size], None
-        if look.impurity:
-            lines.append(look.impurity_of(node))
-        words = [] if visit.branch is None else _answer(look, visit.branch, signs)
+            lines, colour = [style.columns[tree.column[node]], size], None
+        if style.impurity:
+            lines.append(style.impurity_of(node))
+        words = [] if visit.branch is None else _answer(style, visit.branch, signs)
         yield Box(node, list(map(harmless, lines)), colour, int(tree.parent[node]), words)
 
 
-def _rate(look: Look, node: int) -> str:
-    """How many of a leaf's training rows were of the class that it predicts."""
-    tree = look.tree
-    if not (tree.is_classifier and tree.weight[node]):
-        return ""
-    rate = look.rate(tree.observed[node, tree.decision[node, 0]])
-    return f", {rate} right{' by weight' * tree.settings.by_weight}"
-
-
-def _answer(look: Look, condition: Condition, signs: bool) -> list[str]:
-    text = harmless(answer(look.tree, condition, every_route=True))
+def _answer(style: Style, condition: Condition, signs: bool) -> list[str]:
+    text = harmless(answer(style.tree, condition, every_route=True))
     if condition.levels is not None:
         return wrapped(text, ANSWER_WIDTH)
     return [with_signs(text) if signs else text]

@@ -14,8 +14,8 @@ from fractions import Fraction
 from sqlglot import exp
 
 from hornbeam.errors import HornbeamError, not_found, quoted
-from hornbeam.exports.wording import printable
 from hornbeam.table.schema import Label
+from hornbeam.wording import printable
 
 _STANDARD_CLOCKS = {
     "date": "DATE '{}'",
@@ -24,6 +24,7 @@ _STANDARD_CLOCKS = {
     "time": "TIME '{}'",
     "duration": "INTERVAL '{}'",
 }
+_ALIASES = {"postgresql": "postgres", "tsql": "sqlserver", "mssql": "sqlserver"}
 
 
 @dataclass(frozen=True)
@@ -196,7 +197,6 @@ DIALECTS = {
         max_nesting=10,
     ),
 }
-_ALIASES = {"postgresql": "postgres", "tsql": "sqlserver", "mssql": "sqlserver"}
 
 
 def find_dialect(name: str) -> Dialect:

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from hornbeam.model.conditions import Condition, answer, walk
-from hornbeam.model.tree import Tree, single_target
+from hornbeam.learners.registry import learner_of
+from hornbeam.tree.conditions import Condition, answer, walk
+from hornbeam.tree.data import TreeData, single_target
 
 
 def export_dict(model: Any) -> Any:
@@ -25,7 +26,7 @@ def export_dict(model: Any) -> Any:
         node, entry = visit.node, predictions[visit.node]
         if tree.n_children[node]:
             answers[node] = {}
-            entry = {tree.schema.columns[tree.column[node]].name: answers[node]}
+            entry = {tree.asked(node).name: answers[node]}
         if visit.branch is None:
             whole = entry
         else:
@@ -33,13 +34,13 @@ def export_dict(model: Any) -> Any:
     return whole
 
 
-def _key(tree: Tree, condition: Condition) -> Any:
+def _key(tree: TreeData, condition: Condition) -> Any:
     if not condition.admits_values:
         return None
     if condition.levels is None:
         return answer(tree, condition, every_route=True)
     levels = tree.schema.columns[condition.column].levels
     members: list[Any] = [levels[code] for code in sorted(condition.levels)]
-    if condition.gaps and tree.settings.algorithm == "cart":
+    if condition.gaps and not learner_of(tree.settings).multiway:
         members.append(None)
     return members[0] if len(members) == 1 else tuple(members)

@@ -6,9 +6,10 @@ from typing import Any, Literal, TextIO
 
 from hornbeam.atomic import replacing
 from hornbeam.exports.diagrams import BLENDING_NOTE, Box, boxes
-from hornbeam.model.tree import single_target
 from hornbeam.rendering import palette
-from hornbeam.rendering.figures.look import Look
+from hornbeam.rendering.figures.registry import style_of
+from hornbeam.rendering.figures.style import Style
+from hornbeam.tree.data import single_target
 
 LONGEST_PIECE = 2_000  # characters; dot reads at most 16,384 bytes between two quotes
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;", "\n": "\\n"})
@@ -42,22 +43,10 @@ def export_graphviz(
 
     >>> graphviz.Source(export_graphviz(model, max_depth=3))
     """
-    look = Look(
-        tree=single_target(decision_tree, "export_graphviz"),
-        feature_names=feature_names,
-        class_names=class_names,
-        label=label,
-        filled=filled,
-        impurity=impurity,
-        node_ids=node_ids,
-        proportion=proportion,
-        rounded=rounded,
-        precision=precision,
-        fill_colors=fill_colors,
-    )
-    drawn = list(boxes(look, max_depth, special_characters))
-    lines = _defaults(look, fontname, rotate)
-    lines += [statement for box in drawn for statement in _statements(look, box)]
+    style = style_of(single_target(decision_tree, "export_graphviz"), locals())
+    drawn = list(boxes(style, max_depth, special_characters))
+    lines = _defaults(style, fontname, rotate)
+    lines += [statement for box in drawn for statement in _statements(style, box)]
     if leaves_parallel:
         lines.append(f"{{rank=same; {'; '.join(str(box.node) for box in drawn if box.colour)}}}")
     text = "\n".join(["digraph Tree {", *(f"  {line};" for line in lines), "}\n"])
@@ -71,26 +60,26 @@ def export_graphviz(
     return None
 
 
-def _defaults(look: Look, fontname: str, rotate: bool) -> list[str]:
+def _defaults(style: Style, fontname: str, rotate: bool) -> list[str]:
     font = f'fontname={_string(fontname)}, fontcolor="{palette.INK}"'
-    note = f", fontsize=11, label={_string(BLENDING_NOTE)}" if look.tree.blends else ""
-    style = "filled,rounded" if look.rounded else "filled"
+    note = f", fontsize=11, label={_string(BLENDING_NOTE)}" if style.tree.blends else ""
+    shape = "filled,rounded" if style.rounded else "filled"
     return [
         f"graph [rankdir={'LR' if rotate else 'TB'}, ordering=out, {font}{note}]",
-        f'node [shape=box, style="{style}", color="{palette.LINE}", fillcolor=white, {font}]',
+        f'node [shape=box, style="{shape}", color="{palette.LINE}", fillcolor=white, {font}]',
         f'edge [arrowhead=none, color="{palette.LINE}", fontsize=12, {font}]',
     ]
 
 
-def _statements(look: Look, box: Box) -> list[str]:
+def _statements(style: Style, box: Box) -> list[str]:
     paint = ""
     if box.colour is not None:
         paint = ", penwidth=2"
-        if look.filled:
+        if style.filled:
             paint += f', color="{box.colour}", fillcolor="{palette.tint(box.colour)}"'
     statements = [f"{box.node} [label={_string(*box.lines)}{paint}]"]
     if box.answer:
-        width = 1 + 5 * look.tree.rows[box.node] / look.tree.rows[0]
+        width = 1 + 5 * style.tree.rows[box.node] / style.tree.rows[0]
         padded = _string(*(f"  {line}  " for line in box.answer))  # clear of the edge's own line
         statements.append(f"{box.parent} -> {box.node} [label={padded}, penwidth={width:.1f}]")
     return statements

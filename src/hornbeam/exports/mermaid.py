@@ -5,9 +5,9 @@ import warnings
 from typing import Any
 
 from hornbeam.exports.diagrams import BLENDING_NOTE, boxes
-from hornbeam.model.tree import single_target
 from hornbeam.rendering import palette
-from hornbeam.rendering.figures.look import Look
+from hornbeam.rendering.figures.registry import style_of
+from hornbeam.tree.data import single_target
 
 # Mermaid's maxEdges and maxTextSize, which only the page that draws a chart can raise.
 MAX_EDGES = 500
@@ -37,7 +37,7 @@ def export_mermaid(model: Any, *, max_depth: int | None = None, rotate: bool = F
     >>> print(export_mermaid(model, max_depth=3))
     """
     tree = single_target(model, "export_mermaid")
-    drawn = list(boxes(Look(tree=tree), max_depth))
+    drawn = list(boxes(style_of(tree), max_depth))
     lines = []
     by_colour: dict[str, list[str]] = {}
     for box in drawn:

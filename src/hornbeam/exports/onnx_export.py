@@ -4,7 +4,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from hornbeam.errors import HornbeamError
-from hornbeam.model.tree import single_target
+from hornbeam.tree.data import single_target
 
 if TYPE_CHECKING:
     from onnx import ModelProto

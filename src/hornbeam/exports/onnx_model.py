@@ -1,4 +1,8 @@
-"""A tree as an ONNX model: from the user's columns to encoded cells, and from leaves to answers."""
+"""A tree as an ONNX model: encoding the user's columns, routing rows, and answering from leaves.
+
+Looking nodes up in arrays keeps every threshold a double, treats two branches and twenty alike,
+can blend, and gives a runtime no tree to recurse on.
+"""
 
 import json
 from typing import Any
@@ -6,13 +10,14 @@ from typing import Any
 import numpy as np
 from onnx import ModelProto, TensorProto, ValueInfoProto, helper
 
+from hornbeam.codes import BLEND, Test
 from hornbeam.errors import HornbeamError, quoted
-from hornbeam.exports import onnx_routing
+from hornbeam.exports.branches import headline
 from hornbeam.exports.onnx_graph import ML_DOMAIN, Graph, Value, declared
-from hornbeam.exports.onnx_routing import ACROSS, ROWS, first_best
-from hornbeam.exports.wording import headline
-from hornbeam.model.tree import TIE, Tree, label_array
+from hornbeam.outcomes.base import TIE
+from hornbeam.outcomes.classes import label_array
 from hornbeam.table.schema import Column
+from hornbeam.tree.data import TreeData
 from hornbeam.version import __version__
 
 # Those of ONNX 1.15, the first whose dictionaries take doubles. Later ones would shut out runtimes.
@@ -26,9 +31,12 @@ UNITS = {
     "time": "Microseconds since midnight",
     "duration": "Microseconds",
 }
+ROWS = "rows"  # the name of the dimension
+ACROSS = np.array([1], np.int64)  # the axes of a matrix other than its rows
+UNLISTED = -2
 
 
-def onnx_model(tree: Tree) -> ModelProto:
+def onnx_model(tree: TreeData) -> ModelProto:
     graph = Graph.avoiding(set(tree.schema.names))
     inputs, cells = _inputs(graph, tree)
     answers = _blended(graph, tree, cells) if tree.blends else _plain(graph, tree, cells)
@@ -56,7 +64,7 @@ def onnx_model(tree: Tree) -> ModelProto:
     return model
 
 
-def _inputs(graph: Graph, tree: Tree) -> tuple[list[ValueInfoProto], Value]:
+def _inputs(graph: Graph, tree: TreeData) -> tuple[list[ValueInfoProto], Value]:
     """The declared inputs, and the matrix of encoded cells of the columns that the tree uses."""
     columns = tree.schema.columns
     used = tree.used_columns or [0]  # even a lone leaf has to learn how many rows there are
@@ -96,8 +104,8 @@ def _doubles(graph: Graph, whole_numbers: Value, gap: int) -> Value:
     return graph.Where(is_gap, np.nan, graph.Cast(whole_numbers, to=TensorProto.DOUBLE))
 
 
-def _plain(graph: Graph, tree: Tree, cells: Value) -> dict[str, Value]:
-    leaf = onnx_routing.leaves(graph, tree, cells)
+def _plain(graph: Graph, tree: TreeData, cells: Value) -> dict[str, Value]:
+    leaf = _leaves(graph, tree, cells)
     if not tree.is_classifier:
         return {"prediction": graph.Gather(tree.value[:, 0], leaf), "leaf": leaf}
     return {
@@ -107,9 +115,9 @@ def _plain(graph: Graph, tree: Tree, cells: Value) -> dict[str, Value]:
     }
 
 
-def _blended(graph: Graph, tree: Tree, cells: Value) -> dict[str, Value]:
+def _blended(graph: Graph, tree: TreeData, cells: Value) -> dict[str, Value]:
     leaves = np.flatnonzero(tree.n_children == 0).astype(np.int64)
-    shares = onnx_routing.shares(graph, tree, cells)
+    shares = _shares(graph, tree, cells)
     leaf = graph.Gather(leaves, first_best(graph, shares, TIE / 2))
     blend = graph.MatMul(shares, tree.value[leaves])
     if not tree.is_classifier:
@@ -126,7 +134,70 @@ def _blended(graph: Graph, tree: Tree, cells: Value) -> dict[str, Value]:
     }
 
 
-def _labels(tree: Tree) -> Any:
+def _labels(tree: TreeData) -> Any:
     """The classes in their own type, or as text if no ONNX type holds them all."""
     labels = label_array(tree.classes)
     return np.array(list(map(str, labels)), object) if labels.dtype == object else labels
+
+
+def _leaves(graph: Graph, tree: TreeData, cells: Value) -> Value:
+    """Each row's leaf. All rows step down together, and those at a leaf stay there."""
+    step = graph.inner()
+    turn, going, node = step.new_name(), step.new_name(), step.new_name()
+    cell = step.GatherElements(cells, step.Gather(_places(tree), node), axis=1)
+    first_child = np.where(tree.n_children > 0, tree.first_child, np.arange(tree.n_nodes))
+    child = step.Add(
+        step.Gather(first_child.astype(np.int64), node), _branch(step, tree, node, cell)
+    )
+    body = step.finished(
+        "step",
+        [declared(turn, np.int64), declared(going, bool), declared(node, np.int64, ROWS, 1)],
+        [declared(step.Identity(going), bool), declared(child, np.int64, ROWS, 1)],
+    )
+    shape = graph.Concat(graph.Shape(cells, end=1), np.ones(1, np.int64), axis=0)
+    roots = graph.Expand(np.int64(0), shape)
+    return graph.Squeeze(graph.Loop(np.int64(tree.depth), True, roots, body=body), ACROSS)
+
+
+def _shares(graph: Graph, tree: TreeData, cells: Value) -> Value:
+    """How much of each row reaches each leaf: the product of what the branches above pass on."""
+    nodes = np.arange(tree.n_nodes, dtype=np.int64)
+    above = np.maximum(tree.parent, 0).astype(np.int64)
+    asked = graph.Gather(cells, _places(tree)[above], axis=1)
+    taken = _branch(graph, tree, graph.constant(above), asked)
+    passed = graph.Where(
+        graph.Equal(taken, np.int64(BLEND)),
+        tree.share,
+        graph.Cast(graph.Equal(taken, nodes - tree.first_child[above]), to=TensorProto.DOUBLE),
+    )
+    reached = graph.Where(nodes == 0, 1.0, passed)
+    # Each round doubles the stretch of path that a node's product covers.
+    for _ in range((tree.depth - 1).bit_length()):
+        reached, above = graph.Mul(reached, graph.Gather(reached, above, axis=1)), above[above]
+    return graph.Gather(reached, nodes[tree.n_children == 0], axis=1)
+
+
+def first_best(graph: Graph, merits: Value, margin: float = TIE) -> Value:
+    """The position in each row of the first merit that is within the margin of the greatest."""
+    enough = graph.Sub(graph.ReduceMax(merits, ACROSS), margin)
+    is_best = graph.Cast(graph.GreaterOrEqual(merits, enough), to=TensorProto.INT32)
+    return graph.ArgMax(is_best, axis=1, keepdims=0)
+
+
+def _places(tree: TreeData) -> np.ndarray:
+    """Where each node's column stands among those that the tree asks about."""
+    return np.searchsorted(tree.used_columns, tree.column).astype(np.int64)
+
+
+def _branch(graph: Graph, tree: TreeData, node: Value, cell: Value) -> Value:
+    """The branch, or BLEND, that each cell takes at its node. At a leaf it is 0."""
+    is_gap = graph.IsNaN(cell)
+    branch = graph.Cast(graph.Greater(cell, graph.Gather(tree.limit, node)), to=TensorProto.INT64)
+    if len(tree.level_code):
+        code = graph.Cast(graph.Where(is_gap, 0.0, cell), to=TensorProto.INT64)
+        by_level = graph.Gather(tree.test == Test.LEVELS, node)
+        key = graph.Add(graph.Mul(node, np.int64(2**32)), graph.Where(by_level, code, np.int64(0)))
+        listed = graph.look_up(key, tree.router.level_keys, tree.level_branch, UNLISTED)
+        branch = graph.Where(by_level, listed, branch)
+        is_gap = graph.Or(is_gap, graph.Equal(branch, np.int64(UNLISTED)))
+    return graph.Where(is_gap, graph.Gather(tree.missing_branch.astype(np.int64), node), branch)

@@ -8,13 +8,14 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
 
-from hornbeam.exports.branches import Block, Branch, as_block, open_branches
+from hornbeam.exports.branches import Branch, Cases, as_cases, headline, open_branches
 from hornbeam.exports.python_readers import READERS
-from hornbeam.exports.wording import headline, printable
-from hornbeam.model.conditions import Condition
-from hornbeam.model.tree import TIE, Tree, single_target
+from hornbeam.outcomes.base import TIE
 from hornbeam.table.cells import decode_cell
 from hornbeam.table.schema import Column
+from hornbeam.tree.conditions import Condition
+from hornbeam.tree.data import TreeData, single_target
+from hornbeam.wording import printable
 
 _PREDICT = '''
 def predict(row):
@@ -95,17 +96,17 @@ def export_python(model: Any) -> str:
 
 
 class _Writer:
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: TreeData) -> None:
         self.tree = tree
         self.variables = _variable_names(tree)
         self.predictions = tree.prediction.tolist()
-        self.leaves = [node for node in range(tree.n_nodes) if not tree.n_children[node]]
+        self.leaves = tree.leaves.tolist()
 
     def plain(self) -> list[str]:
         body = ['"""The number of the leaf that the row reaches."""']
         body += [*map(self._reading, self.tree.used_columns), ""]
         functions = [_PREDICT, _PREDICT_PROBA] if self.tree.is_classifier else [_PREDICT]
-        apply = _function("apply", body + self._tests(as_block(self.tree)))
+        apply = _function("apply", body + self._tests(as_cases(self.tree)))
         return [*functions, apply, self._tables(with_predictions=True)]
 
     def blended(self) -> list[str]:
@@ -129,7 +130,7 @@ class _Writer:
             tables,
         ]
 
-    def _tests(self, block: Block) -> list[str]:
+    def _tests(self, block: Cases) -> list[str]:
         lines = []
         for branch, inner in block.cases:
             lines += [f"if {self._takes(branch)}:", *(f"    {x}" for x in self._tests(inner))]
@@ -197,7 +198,7 @@ def _reader(column: Column) -> str:
     return "text" if types == {str} else "boolean" if types == {bool} else "category"
 
 
-def _variable_names(tree: Tree) -> dict[int, str]:
+def _variable_names(tree: TreeData) -> dict[int, str]:
     """A variable for each column, as near to the column's own name as Python allows."""
     names: dict[int, str] = {}
     taken = {*_NAMES_IN_USE, *keyword.kwlist}

@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from hornbeam.codes import Test
 from hornbeam.errors import HornbeamError, quoted
-from hornbeam.model import routing
-from hornbeam.model.codes import Test
-from hornbeam.model.conditions import Visit, branch_conditions, walk
-from hornbeam.model.tree import TIE, Tree, as_tree, label_array
+from hornbeam.outcomes.base import TIE
+from hornbeam.outcomes.classes import set_classes
 from hornbeam.table.cells import format_cell
+from hornbeam.tree.conditions import Visit, branch_conditions, walk
+from hornbeam.tree.data import TreeData, as_tree
 
 NO_CHILD, UNDEFINED = -1, -2  # scikit-learn's marks for a leaf's children, and for its question
 ENOUGH_FLOATS = 1_000  # in the range of a cut's rows, however many rows there are
@@ -56,9 +57,9 @@ def _refusal(reason: str) -> HornbeamError:
     return HornbeamError(f"scikit-learn cannot hold this tree: {reason}")
 
 
-def _refuse_other_questions(tree: Tree) -> None:
+def _refuse_other_questions(tree: TreeData) -> None:
     for node in np.flatnonzero(tree.n_children):
-        column = tree.schema.columns[tree.column[node]]
+        column = tree.asked(node)
         is_boolean = [repr(level) for level in column.levels] == ["False", "True"]
         if column.kind != "number" and not is_boolean:
             held = "categories" if column.is_category else f"{column.kind}s"
@@ -75,7 +76,7 @@ def _refuse_other_questions(tree: Tree) -> None:
         )
 
 
-def _blank_estimator(tree: Tree) -> Any:
+def _blank_estimator(tree: TreeData) -> Any:
     """An estimator fitted on one row of zeros, so that it has all its version's attributes."""
     kind = DecisionTreeClassifier if tree.is_classifier else DecisionTreeRegressor
     settings = tree.settings
@@ -88,16 +89,11 @@ def _blank_estimator(tree: Tree) -> Any:
     if tree.schema.named:
         estimator.feature_names_in_ = np.array(tree.schema.names, object)
     if tree.is_classifier:
-        classes = [label_array(target.classes) for target in tree.targets]
-        counts = np.array([len(labels) for labels in classes], np.intp)
-        single = len(classes) == 1
-        estimator.classes_, estimator.n_classes_ = (
-            (classes[0], counts[0]) if single else (classes, counts)
-        )
+        set_classes(estimator, tree)
     return estimator
 
 
-def _nodes(tree: Tree, blank_leaf: Any) -> Any:
+def _nodes(tree: TreeData, blank_leaf: Any) -> Any:
     is_split = tree.n_children > 0
     left = np.zeros(tree.n_nodes, np.intp)  # the branch that scikit-learn calls left
     thresholds = _thresholds(tree)
@@ -120,7 +116,7 @@ def _nodes(tree: Tree, blank_leaf: Any) -> Any:
 
 
 @np.errstate(over="ignore")
-def _thresholds(tree: Tree) -> Any:
+def _thresholds(tree: TreeData) -> Any:
     """Cuts that a cell equal to the threshold passes as it should, once rounded to float32."""
     rounded = tree.threshold.astype(np.float32)
     if tree.strict:
@@ -137,7 +133,7 @@ def _was_float32(*ends: float) -> bool:
     return are_kept and any(end % 1 and float(str(np.float32(end))) != end for end in ends)
 
 
-def _values(tree: Tree) -> Any:
+def _values(tree: TreeData) -> Any:
     """By node, target and class."""
     if not tree.is_classifier:
         return tree.value[:, :, None].copy()
@@ -158,7 +154,7 @@ def _values(tree: Tree) -> Any:
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def _refuse_fine_cuts(tree: Tree) -> None:
+def _refuse_fine_cuts(tree: TreeData) -> None:
     """Refuse a cut whose rows lie in a range with fewer float32 values than there are rows."""
     for visit in walk(tree):
         node, at = visit.node, tree.column[visit.node]
@@ -169,7 +165,7 @@ def _refuse_fine_cuts(tree: Tree) -> None:
             raise _too_fine(tree, node)
 
 
-def _width(tree: Tree, visit: Visit) -> float:
+def _width(tree: TreeData, visit: Visit) -> float:
     at = int(tree.column[visit.node])
     low, high = tree.profile.low[at], tree.profile.high[at]
     above = visit.merged.get(at)
@@ -177,15 +173,15 @@ def _width(tree: Tree, visit: Visit) -> float:
 
 
 @np.errstate(over="ignore")
-def _refuse_strays(tree: Tree, estimator: Any, cells: Any) -> None:
-    ours = routing.leaves(tree, cells)
+def _refuse_strays(tree: TreeData, estimator: Any, cells: Any) -> None:
+    ours = tree.router.leaves(cells)
     theirs = estimator.tree_.apply(np.ascontiguousarray(cells, np.float32))
     for row in np.flatnonzero(ours != theirs):
         raise _too_fine(tree, max(set(tree.path(ours[row])) & set(tree.path(theirs[row]))))
 
 
-def _too_fine(tree: Tree, node: int) -> HornbeamError:
-    column = tree.schema.columns[tree.column[node]]
+def _too_fine(tree: TreeData, node: int) -> HornbeamError:
+    column = tree.asked(node)
     return _refusal(
         f"it rounds numbers to float32, which is too coarse for node {node}'s cut of "
         f"{quoted(column.name)} at {format_cell(column, tree.threshold[node])}. Shift or scale "

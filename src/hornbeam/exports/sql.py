@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from hornbeam.errors import HornbeamError
-from hornbeam.exports.branches import Block, Branch, as_block
+from hornbeam.exports.branches import Branch, Cases, as_cases, headline
 from hornbeam.exports.dialects import Dialect, find_dialect, refuse_twins
 from hornbeam.exports.sql_blending import Blend, Lines, greatest, indented, total
 from hornbeam.exports.sql_conditions import sql_columns
-from hornbeam.exports.wording import headline
-from hornbeam.model.tree import TIE, Tree, single_target
+from hornbeam.outcomes.base import TIE
+from hornbeam.tree.data import TreeData, single_target
 
 
 def export_sql(
@@ -31,8 +31,8 @@ def export_sql(
     >>> print(export_sql(model, "postgres", "customers", keep=["id"]))
     """
     tree, engine = single_target(model, "SQL"), find_dialect(dialect)
-    if probabilities and not tree.is_classifier:
-        raise HornbeamError("A regression tree predicts numbers, not probabilities.")
+    if probabilities:
+        tree.outcome.require_chances()
     parts = table.split(".") if isinstance(table, str) else table
     source = ".".join(map(engine.name, parts or [""]))
     kept = [keep] if isinstance(keep, str) else list(keep)
@@ -48,14 +48,16 @@ def export_sql(
 
 
 class _Query:
-    def __init__(self, tree: Tree, dialect: Dialect, source: str, kept: list[str] | None) -> None:
+    def __init__(
+        self, tree: TreeData, dialect: Dialect, source: str, kept: list[str] | None
+    ) -> None:
         self.tree, self.dialect, self.source, self.kept = tree, dialect, source, kept
         self.columns = sql_columns(tree, dialect)
         self.chances = [f"probability_{label}" for label in tree.classes]
 
     def plain(self, probabilities: bool, leaf: bool) -> Lines:
         """Every row reaches one leaf, so each output is a CASE."""
-        tree, dialect, block = self.tree, self.dialect, as_block(self.tree)
+        tree, dialect, block = self.tree, self.dialect, as_cases(self.tree)
         predictions, values = tree.prediction.tolist(), tree.value.tolist()
         outputs = {"prediction": self._case(block, lambda n: dialect.label(predictions[n]), True)}
         for at, name in enumerate(self.chances if probabilities else ()):
@@ -114,12 +116,12 @@ class _Query:
         return ["CASE", *indented([*lines, f"ELSE {labels[-1]}"]), "END"] if lines else labels
 
     def _case(
-        self, block: Block, outcome: Callable[[int], str], numbered: bool = False, depth: int = 1
+        self, block: Cases, outcome: Callable[[int], str], numbered: bool = False, depth: int = 1
     ) -> Lines:
         def ending(leaf: int) -> str:
             return outcome(leaf) + f"  -- leaf {leaf}" * numbered
 
-        def cases(block: Block, above: list[Branch]) -> Lines:
+        def cases(block: Cases, above: list[Branch]) -> Lines:
             lines = []
             for branch, inner in block.cases:
                 when = f"WHEN {self._all_of([*above, branch])} THEN"

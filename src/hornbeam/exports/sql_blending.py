@@ -13,8 +13,9 @@ from hornbeam.arrays import Floats
 from hornbeam.exports.branches import Branch, open_branches
 from hornbeam.exports.dialects import Dialect
 from hornbeam.exports.sql_conditions import SqlColumn
-from hornbeam.model.conditions import Condition
-from hornbeam.model.tree import TIE, Tree
+from hornbeam.outcomes.base import TIE
+from hornbeam.tree.conditions import Condition
+from hornbeam.tree.data import TreeData
 
 Lines: TypeAlias = list[str]
 Path: TypeAlias = dict[int, tuple[Condition, float]]  # by column: what passes, and a gap's share
@@ -61,7 +62,7 @@ def greatest(dialect: Dialect, terms: list[Lines]) -> Lines:
 class Blend:
     """Expressions over all the leaves that a row reaches."""
 
-    tree: Tree
+    tree: TreeData
     dialect: Dialect
     columns: dict[int, SqlColumn]
 

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from hornbeam.errors import HornbeamError, quoted
 from hornbeam.exports.branches import Branch
 from hornbeam.exports.dialects import Dialect, refuse_twins
-from hornbeam.model.conditions import Condition
-from hornbeam.model.tree import Tree
 from hornbeam.table.cells import decode_cell
 from hornbeam.table.schema import Column
+from hornbeam.tree.conditions import Condition
+from hornbeam.tree.data import TreeData
 
 
 class SqlColumn:
@@ -112,7 +112,7 @@ class SqlColumn:
         return self.dialect.clocks[self.clock].format(text)
 
 
-def sql_columns(tree: Tree, dialect: Dialect) -> dict[int, SqlColumn]:
+def sql_columns(tree: TreeData, dialect: Dialect) -> dict[int, SqlColumn]:
     """The columns that a tree asks about, by position."""
     used = {at: tree.schema.columns[at] for at in tree.used_columns}
     refuse_twins(dialect, [column.name for column in used.values()], "Rename one, and fit again.")

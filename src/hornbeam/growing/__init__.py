@@ -1,1 +1,1 @@
-"""The learners: CART, ID3, C4.5, lookahead, and CART on a cluster."""
+"""How trees grow. `cart`, `id3` and `c45` each define one algorithm; start with those."""

@@ -8,14 +8,17 @@ import numpy as np
 from msgspec import structs
 
 from hornbeam.arrays import Array, Floats, Ints
+from hornbeam.codes import Mark
 from hornbeam.errors import HornbeamError, not_found, quoted
 from hornbeam.growing.engine.local import Engine
 from hornbeam.growing.engine.problem import NO_LIMIT, changed
 from hornbeam.growing.engine.splits import Splits
 from hornbeam.kernels.records import Record, new_nodes
-from hornbeam.model.settings import Settings
+from hornbeam.settings import Settings
 from hornbeam.table.cells import encode_cell, format_cell, level_code
 from hornbeam.table.schema import Column, Schema
+from hornbeam.tree.conditions import branch_conditions
+from hornbeam.tree.data import TreeData
 
 KEYS = ("column", "threshold", "left", "right")
 
@@ -80,31 +83,29 @@ def force_splits(
     waiting = [(forced, 0, len(rows), 0)]
     optional = forced is not None and forced.optional
     while waiting:
-        wish, start, end, depth = waiting.pop()
-        split = None if wish is None else _make(engine, settings, rules, rows[start:end], wish)
-        if wish is None or split is None:
-            if wish is not None and not optional:
-                raise _impossible(engine.data.schema.columns[wish.column], wish, end - start)
+        wanted, start, end, depth = waiting.pop()
+        split = None if wanted is None else _make(engine, settings, rules, rows[start:end], wanted)
+        if wanted is None or split is None:
+            if wanted is not None and not optional:
+                raise _impossible(engine.data.schema.columns[wanted.column], wanted, end - start)
             open_nodes.append((start, end, depth))
             continue
         split = split.moved(start)
         split.records["depth"] = depth
         middle = int(split.records["middle"][0])
-        waiting += [(wish.left, start, middle, depth + 1), (wish.right, middle, end, depth + 1)]
+        waiting += [(wanted.left, start, middle, depth + 1), (wanted.right, middle, end, depth + 1)]
         made.append(split)
     return Splits.joined(made), new_nodes(*np.array(open_nodes).T)
 
 
 def _make(
-    engine: Engine, settings: Settings, rules: Record, members: Ints, wish: ForcedSplit
+    engine: Engine, settings: Settings, rules: Record, members: Ints, wanted: ForcedSplit
 ) -> Splits | None:
     """The engine sees only the one column, with a given cut as 0 and 1, and places the gaps."""
     data = engine.data
-    column, cells = (
-        data.schema.columns[wish.column],
-        data.values[members, wish.column].astype(float),
-    )
-    given = _given_sides(cells, wish, settings.thresholds == "observed")
+    column = data.schema.columns[wanted.column]
+    cells = data.values[members, wanted.column].astype(float)
+    given = _given_sides(cells, wanted, settings.strict)
     if given is not None and not (0 in given and 1 in given):
         return None
     alone = replace(
@@ -120,39 +121,55 @@ def _make(
     if given is not None:
         limits = changed(limits, min_leaf=1, min_weight=0, given_cut=True)
     root = new_nodes(np.array([0]), np.array([len(members)]), 0)
-    found = Engine(alone, plain, 1).survey(limits, np.arange(len(members), dtype=np.uint32), root)
+    found = Engine(alone, plain, 1).best_by_column(
+        limits, np.arange(len(members), dtype=np.uint32), root
+    )
     if not len(found):
         return None
     split = found.records[0]
     left = found.goes_left(split, alone.values[:, 0])
     members[:] = np.concatenate([members[left], members[~left]])
-    split["column"], split["forced"], split["gain"] = wish.column, True, np.inf
-    if wish.threshold is not None:
-        split["low"] = split["high"] = wish.threshold
-    elif wish.levels is not None:
+    split["column"], split["forced"], split["gain"] = wanted.column, True, np.inf
+    if wanted.threshold is not None:
+        split["low"] = split["high"] = wanted.threshold
+    elif wanted.levels is not None:
         codes = np.arange(len(column.levels))
         split["level_start"], split["n_levels"] = 0, len(codes)
-        return Splits(found.records, 2 * codes + ~np.isin(codes, wish.levels))
+        return Splits(found.records, 2 * codes + ~np.isin(codes, wanted.levels))
     return found
 
 
-def _given_sides(cells: Floats, wish: ForcedSplit, strict: bool) -> Floats | None:
-    if wish.levels is not None:
-        right = ~np.isin(cells, wish.levels)
-    elif wish.threshold is not None:
-        right = cells >= wish.threshold if strict else cells > wish.threshold
+def _given_sides(cells: Floats, wanted: ForcedSplit, strict: bool) -> Floats | None:
+    if wanted.levels is not None:
+        right = ~np.isin(cells, wanted.levels)
+    elif wanted.threshold is not None:
+        right = cells >= wanted.threshold if strict else cells > wanted.threshold
     else:
         return None
     return np.where(np.isnan(cells), np.nan, right)
 
 
-def _impossible(column: Column, wish: ForcedSplit, n_rows: int) -> HornbeamError:
-    cut = (
-        ""
-        if wish.threshold is None or column.ordered
-        else f" at {format_cell(column, wish.threshold)}"
-    )
+def _impossible(column: Column, wanted: ForcedSplit, n_rows: int) -> HornbeamError:
+    cut = None if column.ordered else wanted.threshold
+    where = "" if cut is None else f" at {format_cell(column, cut)}"
     return HornbeamError(
-        f"The forced split of {quoted(column.name)}{cut} cannot be made: the {n_rows:,} rows there "
-        "have one outcome, or it leaves too few of them on one side."
+        f"The forced split of {quoted(column.name)}{where} cannot be made: the {n_rows:,} rows "
+        "there have one outcome, or it leaves too few of them on one side."
     )
+
+
+def forced_splits_of(tree: TreeData) -> ForcedSplit | None:
+    """The splits that the user chose for a finished tree, with the cuts that they got."""
+    made: dict[int, ForcedSplit] = {}
+    for node in np.flatnonzero(tree.mark == Mark.FORCED)[::-1].tolist():
+        (first, second), (left, right) = branch_conditions(tree, node), tree.children(node)
+        made[node] = ForcedSplit(
+            first.column,
+            threshold=first.high if np.isfinite(first.high) else None,
+            # A split of gaps from the rest cannot be asked for, only found again.
+            levels=tuple(sorted(first.levels)) if first.levels and second.levels else None,
+            left=made.get(left),
+            right=made.get(right),
+            optional=True,
+        )
+    return made.get(0)

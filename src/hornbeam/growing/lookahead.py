@@ -1,4 +1,4 @@
-"""Lookahead: judge a split by the whole subtree that it leads to, not by its own gain.
+"""Lookahead: compare_columns a split by the whole subtree that it leads to, not by its own gain.
 
 Starting from the greedy tree, and one depth at a time, each node tries a few other splits,
 finishes each greedily within the depth and the leaves it has, and keeps the subtree of least
@@ -8,35 +8,44 @@ The ideas are those of DPDT (KDD 2025) and LicketySPLIT (ICML 2025).
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from hornbeam import progress
 from hornbeam.arrays import Array, Flags, Floats, Ints
+from hornbeam.codes import NO_LOSS_SAVED
+from hornbeam.growing.engine.assembly import outcome_at
 from hornbeam.growing.engine.local import Engine
 from hornbeam.growing.engine.problem import changed
 from hornbeam.growing.engine.splits import Outline, Splits
-from hornbeam.growing.losses import Losses, outline_losses
-from hornbeam.kernels.leaf_budget import best_within
 from hornbeam.kernels.records import SPLIT, Record, new_nodes
+from hornbeam.kernels.subtrees import best_within
 from hornbeam.kernels.sums import sum_up
-from hornbeam.model.settings import Settings
+from hornbeam.settings import Settings
 
 PROBE_DEPTH = 3  # the splits of a greedy tree this deep are candidates
 TOP_COLUMNS = 5  # and so is the best split of each of this many columns
 SMALL_TREE = 16  # leaves; such a tree is quick to finish, so it gets twice as many candidates
 WEAKEST_SHARE = 0.25  # under a leaf limit, finishing skips splits this much weaker than greedy's
 TIE = 1e-12  # of the root's loss
-NO_LOSS_SAVED = np.finfo(float).tiny  # marks a split that won on purer or fewer leaves alone
 
 
 @dataclass(frozen=True)
-class _Trials:
+class _Candidates:
     """Candidate splits, each of its own copy of its node's rows."""
 
     rows: Ints
     splits: Splits
     node: Ints  # each one's place among the nodes being improved; the greedy split comes first
+
+
+class _Losses(NamedTuple):
+    """Of each node as a leaf."""
+
+    weight: Floats  # that steers growth
+    impurity: Floats  # times that weight
+    loss: Floats  # whichever pruning would go by
 
 
 class Lookahead:
@@ -59,15 +68,16 @@ class Lookahead:
                 depth += 1
         return outline
 
-    def _losses(self, outline: Outline, rows: Ints) -> Losses:
-        return outline_losses(self.engine.data, self.settings, outline, rows)
+    def _losses(self, outline: Outline, rows: Ints) -> _Losses:
+        nodes = outcome_at(outline, self.engine.data, self.settings, rows)
+        return _Losses(nodes.growth_weight, *map(nodes.risks, ("impurity", self.settings.prune_by)))
 
-    def _scores(self, losses: Losses) -> Floats:
+    def _scores(self, losses: _Losses) -> Floats:
         """Training loss, with ties going to purer leaves and then to fewer."""
         purity = losses.impurity / (self.root.impurity[0] or 1)
         return losses.loss / (self.root.loss[0] or 1) + 1e-8 * purity + 10 * TIE
 
-    def _subtree_sums(self, outline: Outline, losses: Losses, is_split: Flags) -> Floats:
+    def _subtree_sums(self, outline: Outline, losses: _Losses, is_split: Flags) -> Floats:
         """For each node, the score, the loss and the number of the leaves under it."""
         is_leaf = ~is_split & ((outline.parent < 0) | is_split[outline.parent])
         sums = np.stack([self._scores(losses), losses.loss, np.ones(len(outline))], axis=1)
@@ -85,36 +95,34 @@ class Lookahead:
         present = self._subtree_sums(outline, self._losses(outline, rows), outline.is_split)
         present = present[outline.split_nodes[at_depth]]
         nodes = new_nodes(records["start"][at_depth], records["end"][at_depth], depth)
-        trials = self._trials(rows, nodes, outline.splits[at_depth])
-        finished, sums = self._finish(trials, finishing, present[trials.node, 2].astype(np.int64))
+        candidates = self._candidates(rows, nodes, outline.splits[at_depth])
+        finished, sums = self._finish(
+            candidates, finishing, present[candidates.node, 2].astype(np.int64)
+        )
 
         kept, added = np.ones(len(records), dtype=bool), []
         for at, node in enumerate(nodes):
-            own = np.flatnonzero(trials.node == at)
+            own = np.flatnonzero(candidates.node == at)
             best = own[(sums[own, 0] <= sums[own, 0].min() + TIE).argmax()]
             if not sums[best, 0] < present[at, 0] - TIE:
                 continue
-            trial = trials.splits.records[best]
-            subtree = finished[finished.within(trial["start"], trial["end"], depth)]
-            subtree = subtree.moved(node["start"] - trial["start"])
+            root = candidates.splits.records[best]
+            subtree = finished[finished.within(root["start"], root["end"], depth)]
+            subtree = subtree.moved(node["start"] - root["start"])
             if best != own[0] and len(subtree):
                 saved = min(present[at, 1], sums[own[0], 1]) - sums[best, 1]
                 subtree.records["lookahead_gain"][0] = max(saved, NO_LOSS_SAVED)
-            rows[node["start"] : node["end"]] = trials.rows[trial["start"] : trial["end"]]
+            rows[node["start"] : node["end"]] = candidates.rows[root["start"] : root["end"]]
             kept &= ~outline.splits.within(node["start"], node["end"], depth)
             added.append(subtree)
-        return (
-            Outline(Splits.joined([outline.splits[kept], *added]), 0, len(rows))
-            if added
-            else outline
-        )
+        return Outline(Splits.joined([outline.splits[kept], *added]), 0, len(rows))
 
-    def _trials(self, rows: Ints, nodes: Array, greedy: Splits) -> _Trials:
+    def _candidates(self, rows: Ints, nodes: Array, greedy: Splits) -> _Candidates:
         depth = int(nodes["depth"][0])
         probing = changed(self.rules, max_depth=depth + PROBE_DEPTH + self.is_wide)
         probes = self.engine.grow(probing, rows.copy(), nodes.copy())
         probes = probes[np.lexsort((probes.records["start"], probes.records["depth"]))]
-        bests = self.engine.survey(self.rules, rows.copy(), nodes.copy())
+        bests = self.engine.best_by_column(self.rules, rows.copy(), nodes.copy())
         gains = np.round(bests.records["gain"] / (np.abs(bests.records["gain"]).max() or 1), 9)
         bests = bests[np.lexsort((bests.records["column"], -gains))]
 
@@ -133,7 +141,7 @@ class Lookahead:
                 splits.append(split)
                 owners.append(at)
                 start += len(members)
-        return _Trials(np.concatenate(parts), Splits.joined(splits), np.array(owners))
+        return _Candidates(np.concatenate(parts), Splits.joined(splits), np.array(owners))
 
     def _distinct_partings(
         self, sources: tuple[Splits, ...], members: Ints
@@ -148,9 +156,11 @@ class Lookahead:
                     seen.add(key)
                     yield _describe(split, cells, left), left
 
-    def _finish(self, trials: _Trials, rules: Record, budgets: Ints) -> tuple[Splits, Floats]:
-        """Grow greedily under each trial. Return all the splits, and each trial's subtree sums."""
-        tops, depth = trials.splits.records, int(trials.splits.records["depth"][0])
+    def _finish(
+        self, candidates: _Candidates, rules: Record, budgets: Ints
+    ) -> tuple[Splits, Floats]:
+        """Grow greedily under each candidate. Returns all splits, and each subtree's sums."""
+        tops, depth = candidates.splits.records, int(candidates.splits.records["depth"][0])
         if self.has_budget:
             rules = changed(rules, max_depth=min(rules["max_depth"], depth + budgets.max() - 1))
         edges = np.append(np.stack([tops["start"], tops["middle"]], axis=1), tops["end"][-1])
@@ -158,23 +168,25 @@ class Lookahead:
         if self.has_budget:
             children = children[np.repeat(budgets > 2, 2)]
         with progress.reported_to(None):
-            below = self.engine.grow(rules, trials.rows, children)
-        forest = Outline(Splits.joined([trials.splits, below]), tops["start"], tops["end"], depth)
-        losses, is_split = self._losses(forest, trials.rows), forest.is_split
+            below = self.engine.grow(rules, candidates.rows, children)
+        forest = Outline(
+            Splits.joined([candidates.splits, below]), tops["start"], tops["end"], depth
+        )
+        losses, is_split = self._losses(forest, candidates.rows), forest.is_split
         if self.has_budget:
-            trial = np.searchsorted(tops["start"], forest.ranges[:, 0], "right") - 1
-            room = budgets[trial] - (forest.depth - depth)
+            root = np.searchsorted(tops["start"], forest.ranges[:, 0], "right") - 1
+            room = budgets[root] - (forest.depth - depth)
             is_split = best_within(forest.parent, self._scores(losses), room)
         sums = self._subtree_sums(forest, losses, is_split)[: len(tops)]
         sums[~self._obey_limits(forest, losses, len(tops)), 0] = np.inf
         return forest.splits[is_split[forest.split_nodes]], sums
 
-    def _obey_limits(self, forest: Outline, losses: Losses, n_trials: int) -> Flags:
+    def _obey_limits(self, forest: Outline, losses: _Losses, n_roots: int) -> Flags:
         """A split that was found on other rows may be too lopsided or too weak on these."""
-        sides, units = slice(n_trials, 3 * n_trials), self.engine.units
-        sizes = np.diff(forest.ranges[sides]).reshape(-1, 2).min(axis=1)
+        sides, units = slice(n_roots, 3 * n_roots), self.engine.units
+        sizes = forest.sizes[sides].reshape(-1, 2).min(axis=1)
         lighter = losses.weight[sides].reshape(-1, 2).min(axis=1) / units.weight
-        gain = losses.impurity[:n_trials] - losses.impurity[sides].reshape(-1, 2).sum(axis=1)
+        gain = losses.impurity[:n_roots] - losses.impurity[sides].reshape(-1, 2).sum(axis=1)
         gain /= units.of_risk(self.settings, len(self.engine.data.targets))
         return (  # type: ignore[no-any-return]
             (sizes >= self.rules["min_leaf"])

@@ -5,10 +5,46 @@ Whatever the style, the result separates them exactly, and is short enough to pr
 
 import numpy as np
 
-from hornbeam.arrays import Floats
+from hornbeam.arrays import Floats, Ints
 from hornbeam.table.cells import DAY
+from hornbeam.table.schema import Column, Schema
 
 ROUND_SPANS = (DAY, DAY // 24, DAY // 1440, 10**6, 10**3, 1)  # microseconds, coarsest first
+
+
+def thresholds_between(
+    column: Column, low: Floats, high: Floats, style: str, narrow: bool | None
+) -> Floats:
+    """A column's thresholds, which are infinite where only gaps lie above the cut.
+
+    `narrow` says that the column came as float32; with None, the values themselves decide.
+    """
+    thresholds, is_cut = np.full(len(low), np.inf), np.isfinite(high)
+    low, high = low[is_cut], high[is_cut]
+    if column.ordered:
+        thresholds[is_cut] = (low + high) / 2
+    elif column.is_temporal:
+        thresholds[is_cut] = clock_thresholds(low, high, style, column.kind == "date")
+    else:
+        with np.errstate(over="ignore"):
+            narrow = (
+                all(np.array_equal(x.astype(np.float32), x) for x in (low, high))
+                if narrow is None
+                else narrow
+            )
+        thresholds[is_cut] = number_thresholds(low, high, style, narrow)
+    return thresholds
+
+
+def thresholds_of(
+    schema: Schema, columns: Ints, low: Floats, high: Floats, style: str, narrow: bool
+) -> Floats:
+    """The same for cuts of several columns. Those of plain numbers are all done at once."""
+    thresholds = thresholds_between(Column(""), low, high, style, narrow)
+    for at, column in enumerate(schema.columns):
+        if (column.is_temporal or column.ordered) and (own := columns == at).any():
+            thresholds[own] = thresholds_between(column, low[own], high[own], style, narrow)
+    return thresholds
 
 
 def number_thresholds(low: Floats, high: Floats, style: str, narrow: bool = False) -> Floats:

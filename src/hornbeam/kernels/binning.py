@@ -22,7 +22,7 @@ BLOCK = 128  # rows binned together, so that either layout is read from the cach
 GAPS, LOW, HIGH = 0, 1, 2  # places in a column's profile
 
 
-class Plan(NamedTuple):
+class BinPlan(NamedTuple):
     """How each column is binned."""
 
     median: Floats
@@ -44,7 +44,7 @@ def _notch(distance: float, finest: int) -> int:
 
 
 @kernel
-def plan_bins(sample: Floats, plan: Plan) -> None:
+def plan_bins(sample: Floats, plan: BinPlan) -> None:
     """Share the bins out evenly. Each row of `sample` is a column's sorted values, gaps last."""
     for column in range(len(sample)):
         values, table = sample[column], plan.table[column]
@@ -89,7 +89,7 @@ def plan_bins(sample: Floats, plan: Plan) -> None:
 @kernel
 def bin_rows(
     matrix: Matrix,
-    plan: Plan,
+    plan: BinPlan,
     n_levels: Ints,
     start: int,
     end: int,

@@ -9,7 +9,7 @@ import math
 
 from hornbeam.arrays import Floats
 from hornbeam.kernels.compiling import helper, inlined
-from hornbeam.kernels.gain import balance, bar, log_term
+from hornbeam.kernels.gain import balance, gain_to_beat, log_term
 from hornbeam.kernels.records import SLOTS, SQUARES, WEIGHT, Record
 
 
@@ -95,6 +95,6 @@ def gain_bound(
     if not rules.classes:
         return _number_bound(search, before, after, total)
     bound = _squares_bound(search, rules, before, after, total)
-    if rules.logs and bound >= bar(search) - search.margin:
+    if rules.logs and bound >= gain_to_beat(search) - search.margin:
         return _entropy_bound(search, rules, before, after, total, logs)
     return bound

@@ -14,25 +14,8 @@ from hornbeam.kernels.matrix import Matrix, cell
 from hornbeam.kernels.records import Record
 from hornbeam.kernels.sums import add_exactly
 
-NODE = np.dtype(
-    [
-        ("start", "i8"),  # its entries, while it is being worked on
-        ("end", "i8"),
-        ("first_child", "i8"),
-        ("n_children", "i8"),  # 0 for a leaf, in which the fields of a test mean nothing
-        ("column", "i8"),
-        ("threshold", "f8"),
-        ("next_value", "f8"),  # the least above the cut; infinite if only gaps go right
-        ("missing_branch", "i8"),  # negative if gaps are shared among the branches
-        ("saw_missing", "?"),
-        ("pruned", "?"),
-        ("raised", "?"),
-    ],
-    align=True,
-)
 
-
-class Table(NamedTuple):
+class LabelledRows(NamedTuple):
     """The training rows. No weight is zero."""
 
     matrix: Matrix
@@ -46,15 +29,15 @@ class Entries(NamedTuple):
     shares: Floats
 
 
-class Draft(NamedTuple):
-    """A tree in the making. Siblings are adjacent, but the nodes are in no other order."""
+class NodeCounts(NamedTuple):
+    """A builder's nodes, with the rows and the weight of each class at each."""
 
     nodes: Array
     class_rows: Floats
     class_weights: Floats
 
 
-class Dealer(NamedTuple):
+class Workspace(NamedTuple):
     """Work space with a place for each branch or class."""
 
     counts: Ints
@@ -66,37 +49,41 @@ def new_entries(capacity: int) -> Entries:
     return Entries(np.empty(capacity, np.uint32), np.empty(capacity))
 
 
-def new_dealer(table: Table, n_classes: int) -> Dealer:
+def new_workspace(table: LabelledRows, n_classes: int) -> Workspace:
     places = max(int(table.n_levels.max()) + 1, 2 * n_classes)
-    return Dealer(np.empty(places, np.int64), np.empty(places, np.int64), np.empty((places, 2)))
+    return Workspace(np.empty(places, np.int64), np.empty(places, np.int64), np.empty((places, 2)))
 
 
 @helper
-def tally(table: Table, entries: Entries, draft: Draft, node: int, dealer: Dealer) -> None:
+def tally(
+    table: LabelledRows, entries: Entries, tree: NodeCounts, node: int, workspace: Workspace
+) -> None:
     """Count the rows and the weight of each class among a node's entries."""
-    sums, n_classes = dealer.sums, draft.class_rows.shape[1]
+    sums, n_classes = workspace.sums, tree.class_rows.shape[1]
     for at in range(2 * n_classes):
         sums[at, 0] = sums[at, 1] = 0.0
-    for at in range(draft.nodes[node].start, draft.nodes[node].end):
+    for at in range(tree.nodes[node].start, tree.nodes[node].end):
         row, share = entries.rows[at], entries.shares[at]
         add_exactly(sums, table.labels[row], share)
         add_exactly(sums, n_classes + table.labels[row], share * table.weights[row])
     for at in range(n_classes):
-        draft.class_rows[node, at] = sums[at, 0] + sums[at, 1]
-        draft.class_weights[node, at] = sums[n_classes + at, 0] + sums[n_classes + at, 1]
+        tree.class_rows[node, at] = sums[at, 0] + sums[at, 1]
+        tree.class_weights[node, at] = sums[n_classes + at, 0] + sums[n_classes + at, 1]
 
 
 @inlined
-def _branch(table: Table, test: Record, value: float) -> int:
+def _branch(table: LabelledRows, test: Record, value: float) -> int:
     if value != value:
         return test.missing_branch  # type: ignore[no-any-return]
     return int(value) if table.n_levels[test.column] >= 0 else int(value > test.threshold)
 
 
 @helper
-def count_branches(table: Table, entries: Entries, parent: Record, dealer: Dealer) -> int:
+def count_branches(
+    table: LabelledRows, entries: Entries, parent: Record, workspace: Workspace
+) -> int:
     """Count the unshared entries of each branch. Returns how many entries the children need."""
-    counts, rows = dealer.counts, entries.rows[parent.start : parent.end]
+    counts, rows = workspace.counts, entries.rows[parent.start : parent.end]
     for branch in range(parent.n_children):
         counts[branch] = 0
     n_gaps = 0
@@ -115,9 +102,11 @@ def count_branches(table: Table, entries: Entries, parent: Record, dealer: Deale
 
 
 @helper
-def _find_shares(table: Table, entries: Entries, parent: Record, dealer: Dealer) -> None:
-    """Leave each branch's share of the known weight in `dealer.sums[:, 0]`."""
-    sums, known = dealer.sums, 0.0
+def _find_shares(
+    table: LabelledRows, entries: Entries, parent: Record, workspace: Workspace
+) -> None:
+    """Leave each branch's share of the known weight in `workspace.sums[:, 0]`."""
+    sums, known = workspace.sums, 0.0
     for branch in range(parent.n_children):
         sums[branch, 0] = sums[branch, 1] = 0.0
     for at in range(parent.start, parent.end):
@@ -133,16 +122,22 @@ def _find_shares(table: Table, entries: Entries, parent: Record, dealer: Dealer)
 
 
 @helper
-def deal(
-    table: Table, entries: Entries, nodes: Array, node: int, dealer: Dealer, out: Entries, top: int
+def partition_entries(
+    table: LabelledRows,
+    entries: Entries,
+    nodes: Array,
+    node: int,
+    workspace: Workspace,
+    out: Entries,
+    top: int,
 ) -> None:
     """After `count_branches`, write the entries of a node's children into `out` from `top` on."""
-    parent, places, filled = nodes[node], dealer.counts, dealer.filled
+    parent, places, filled = nodes[node], workspace.counts, workspace.filled
     n_shared = parent.end - parent.start
     for branch in range(parent.n_children):
         n_shared -= places[branch]
     if n_shared:
-        _find_shares(table, entries, parent, dealer)
+        _find_shares(table, entries, parent, workspace)
 
     n_filled = 0
     for branch in range(parent.n_children):
@@ -164,13 +159,18 @@ def deal(
             continue
         for branch in filled[:n_filled]:
             out.rows[places[branch]] = rows[at]
-            out.shares[places[branch]] = shares[at] * dealer.sums[branch, 0]
+            out.shares[places[branch]] = shares[at] * workspace.sums[branch, 0]
             places[branch] += 1
 
 
 @kernel
 def split_nodes(
-    table: Table, entries: Entries, draft: Draft, parents: Ints, dealer: Dealer, out: Entries
+    table: LabelledRows,
+    entries: Entries,
+    tree: NodeCounts,
+    parents: Ints,
+    workspace: Workspace,
+    out: Entries,
 ) -> int:
     """Deal the parents' entries to their children, and tally those.
 
@@ -178,11 +178,11 @@ def split_nodes(
     """
     top = 0
     for node in parents:
-        parent = draft.nodes[node]
-        needed = count_branches(table, entries, parent, dealer)
+        parent = tree.nodes[node]
+        needed = count_branches(table, entries, parent, workspace)
         if top + needed <= len(out.rows):
-            deal(table, entries, draft.nodes, node, dealer, out, top)
+            partition_entries(table, entries, tree.nodes, node, workspace, out, top)
             for child in range(parent.first_child, parent.first_child + parent.n_children):
-                tally(table, out, draft, child, dealer)
+                tally(table, out, tree, child, workspace)
         top += needed
     return top

@@ -1,31 +1,24 @@
 """The decorators that compile every kernel, and where the machine code is kept.
 
 Kernels allocate nothing: Python hands them their work space. That lets them be compiled without
-reference counting, which makes both compiling and calling them much quicker.
+reference counting, which makes both compiling and calling them much quicker. With
+`NUMBA_DISABLE_JIT=1` they run as plain Python, and a debugger can step through them.
 """
 
-import gc
 import hashlib
-import inspect
 import os
 import tempfile
 from collections.abc import Callable
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+import numpy as np
 
-from hornbeam import progress
-from hornbeam.arrays import Index
-from hornbeam.kernels.pipeline import HelperCompiler, KernelCompiler
+from hornbeam.kernels import numba_internals
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-
-_SCALARS = {int: numba.types.int64, Index: numba.types.int64, float: numba.types.float64}
 
 
 @cache
@@ -49,42 +42,21 @@ def cache_folder() -> Path | None:
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, on first use, and keep the result on disk."""
+    if numba.config.DISABLE_JIT:
+        return cast(Function, _interpreted(function))
     folder, usual = cache_folder(), numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(folder or usual)
     try:
-        return cast(
-            Function,
-            numba.njit(cache=folder is not None, pipeline_class=KernelCompiler, **_OPTIONS)(
-                function
-            ),
-        )
+        return cast(Function, numba_internals.jit_kernel(function, cache=folder is not None))
     finally:
         numba.config.CACHE_DIR = usual
 
 
 def helper(function: Function, always_inline: bool = False) -> Function:
-    """Compile a function that only kernels call. Calling it from Python would crash.
-
-    Arguments annotated as int or float are widened to 64 bits, so that it is compiled once and
-    not for each constant or narrow integer that it is given.
-    """
-    compiled = numba.njit(
-        no_cpython_wrapper=True,
-        forceinline=always_inline,
-        pipeline_class=HelperCompiler,
-        **_OPTIONS,
-    )(function)
-    wanted = [_SCALARS.get(p.annotation) for p in inspect.signature(function).parameters.values()]
-    template_for = compiled.get_call_template
-
-    def widened_template(given: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        widened = (
-            own or numba.types.unliteral(each) for own, each in zip(wanted, given, strict=False)
-        )
-        return template_for(tuple(widened), keywords)
-
-    compiled.get_call_template = widened_template
-    return cast(Function, compiled)
+    """Compile a function that only kernels call. Calling it from Python would crash."""
+    if numba.config.DISABLE_JIT:
+        return function
+    return cast(Function, numba_internals.jit_helper(function, always_inline))
 
 
 def inlined(function: Function) -> Function:
@@ -92,24 +64,18 @@ def inlined(function: Function) -> Function:
     return helper(function, always_inline=True)
 
 
-class _WhileCompiling(event.Listener):  # type: ignore[misc]
-    """Gives notice, and rests the garbage collector, which would take a good part of the time."""
+def _interpreted(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A kernel in plain Python, with Numba's silent arithmetic and its `record.field` syntax."""
 
-    def __init__(self) -> None:
-        self.paused_for: object = None
+    def with_fields(value: Any) -> Any:
+        if isinstance(value, tuple) and hasattr(value, "_fields"):
+            return type(value)(*map(with_fields, value))
+        has_fields = isinstance(value, np.ndarray | np.void) and value.dtype.names
+        return value.view((np.record, value.dtype)) if has_fields else value
 
-    def on_start(self, happening: Any) -> None:
-        dispatcher = happening.data["dispatcher"]
-        if dispatcher.py_func.__module__.startswith("hornbeam."):
-            progress.announce_compiling()
-            if gc.isenabled():
-                gc.disable()
-                self.paused_for = dispatcher
+    @wraps(function)
+    def run(*arguments: Any) -> Any:
+        with np.errstate(all="ignore"):
+            return function(*map(with_fields, arguments))
 
-    def on_end(self, happening: Any) -> None:
-        if happening.data["dispatcher"] is self.paused_for:
-            self.paused_for = None
-            gc.enable()
-
-
-event.register("numba:compile", _WhileCompiling())
+    return run

@@ -11,8 +11,8 @@ from hornbeam.kernels.compiling import helper, inlined
 from hornbeam.kernels.gain import (
     LIGHTEST,
     balance,
-    bar,
     gain_of,
+    gain_to_beat,
     is_allowed,
     log,
     offer,
@@ -45,7 +45,7 @@ def _scan_one_slot(search: Record, rules: Record, batch: Batch, run: Ints, befor
     scale = weight * rules.n_slots  # two classes have equal terms
     left_weight = batch.left[WEIGHT]
     excess = batch.left[last] - mean * left_weight
-    needed = bar(search) / scale
+    needed = gain_to_beat(search) / scale
     for at in range(len(run) - 1):
         row = np.uint32(run[at])
         left_weight += batch.weight[row]
@@ -60,7 +60,7 @@ def _scan_one_slot(search: Record, rules: Record, batch: Batch, run: Ints, befor
                     left_value += excess / left_weight
                     right_value -= excess / (weight - left_weight)
                 offer(search, gain, before + at + 1, left_value, right_value)
-                needed = bar(search) / scale
+                needed = gain_to_beat(search) / scale
 
 
 @inlined
@@ -73,7 +73,7 @@ def _scan_squares(search: Record, rules: Record, batch: Batch, run: Ints, before
         right_squares += (total[SLOTS + slot] - left[SLOTS + slot]) ** 2
         squares += total[SLOTS + slot] ** 2
     rounding = weight * (weight * search.margin + LIGHTEST * squares)
-    needed = bar(search) + squares / weight
+    needed = gain_to_beat(search) + squares / weight
     rows, left_weight = left[ROWS], left[WEIGHT]
     for at in range(len(run) - 1):
         row = np.uint32(run[at])
@@ -91,7 +91,7 @@ def _scan_squares(search: Record, rules: Record, batch: Batch, run: Ints, before
             left[ROWS], left[WEIGHT] = rows + at + 1, left_weight
             gain = gain_of(search, rules, left, total, batch.logs)
             offer_left(search, rules, batch, gain, before + at + 1)
-            needed = bar(search) + squares / weight
+            needed = gain_to_beat(search) + squares / weight
 
 
 @inlined
@@ -118,7 +118,7 @@ def _scan_logs(search: Record, rules: Record, batch: Batch, run: Ints, before: i
     trace, squares = LIGHTEST * mass, SLACK * mass
     for slot in range(SLOTS, SLOTS + rules.n_slots):
         squares += left[slot] ** 2 / max(total[slot], trace)
-    weight, needed, renewed = search.weight, bar(search), -2
+    weight, needed, renewed = search.weight, gain_to_beat(search), -2
     rows, left_weight, per_weight = left[ROWS], left[WEIGHT], 1 / weight
     for at in range(len(run) - 1):
         row = np.uint32(run[at])
@@ -145,7 +145,7 @@ def _scan_logs(search: Record, rules: Record, batch: Batch, run: Ints, before: i
             if not rules.classes:
                 gain = gain_of(search, rules, left, total, logs)
             offer_left(search, rules, batch, gain, before + at + 1)
-            needed = bar(search)
+            needed = gain_to_beat(search)
 
 
 @helper

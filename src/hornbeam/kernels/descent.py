@@ -11,8 +11,8 @@ import numpy as np
 
 from hornbeam.arrays import Array, Floats, Ints
 from hornbeam.kernels.compiling import helper, inlined, kernel
-from hornbeam.kernels.machine import prefetch
 from hornbeam.kernels.matrix import Matrix
+from hornbeam.kernels.numba_internals import prefetch
 
 BLOCK = 256
 LONGEST_ROUND = 8
@@ -30,7 +30,7 @@ class Routes(NamedTuple):
     steps_per_round: int
 
 
-class Block(NamedTuple):
+class RowBlock(NamedTuple):
     """The rows that are still on their way."""
 
     row: Ints
@@ -38,8 +38,10 @@ class Block(NamedTuple):
     node: Ints
 
 
-def new_block() -> Block:
-    return Block(np.empty(BLOCK, np.uint32), np.empty(BLOCK, np.uintp), np.empty(BLOCK, np.uint32))
+def new_block() -> RowBlock:
+    return RowBlock(
+        np.empty(BLOCK, np.uint32), np.empty(BLOCK, np.uintp), np.empty(BLOCK, np.uint32)
+    )
 
 
 @helper
@@ -57,7 +59,9 @@ def _other_branch(routes: Routes, node: int, code: float) -> int:
 
 
 @inlined
-def _step_down(cells: Floats, column_step: int, routes: Routes, block: Block, length: int) -> None:
+def _step_down(
+    cells: Floats, column_step: int, routes: Routes, block: RowBlock, length: int
+) -> None:
     steps, nodes, starts = routes.steps, block.node, block.start
     for at in range(length):
         step = steps[nodes[at]]
@@ -72,7 +76,13 @@ def _step_down(cells: Floats, column_step: int, routes: Routes, block: Block, le
 
 @inlined
 def _descend(
-    cells: Floats, matrix: Matrix, routes: Routes, start: int, end: int, block: Block, found: Ints
+    cells: Floats,
+    matrix: Matrix,
+    routes: Routes,
+    start: int,
+    end: int,
+    block: RowBlock,
+    found: Ints,
 ) -> None:
     for first in range(start, end, BLOCK):
         n_moving = min(BLOCK, end - first)
@@ -96,7 +106,7 @@ def _descend(
 
 @kernel
 def descend(
-    matrix: Matrix, routes: Routes, start: int, end: int, block: Block, found: Ints
+    matrix: Matrix, routes: Routes, start: int, end: int, block: RowBlock, found: Ints
 ) -> None:
     """Find some rows' leaves, or the nodes where they would be blended. `found` starts as 0."""
     if len(matrix.narrow):

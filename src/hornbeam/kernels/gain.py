@@ -73,7 +73,7 @@ def open_search(search: Record, rules: Record, batch: Batch, squares: float) -> 
 
 
 @inlined
-def bar(search: Record) -> float:
+def gain_to_beat(search: Record) -> float:
     """The gain that a split of the current column must reach to have a chance."""
     wins_ties = search.column <= search.best_column
     return search.best_score + (-search.margin if wins_ties else search.margin)  # type: ignore[no-any-return]

@@ -12,8 +12,8 @@ import numpy as np
 from hornbeam.arrays import Flags, Floats, Ints
 from hornbeam.kernels.binning import LAST_BIN
 from hornbeam.kernels.compiling import inlined, kernel
-from hornbeam.kernels.machine import add_four, prefetch
 from hornbeam.kernels.matrix import cell, prefetch_cell
+from hornbeam.kernels.numba_internals import add_four, prefetch
 from hornbeam.kernels.records import ROWS, SLOTS, WEIGHT, Problem, Record
 
 AHEAD = 12  # rows to prefetch
@@ -42,16 +42,21 @@ def _level_bin(problem: Problem, row: int, column: int) -> int:
 
 
 @inlined
+def _prefetch_row(problem: Problem, bins: Bins, rows: Ints, at: int) -> None:
+    coming, width = np.intp(rows[np.uintp(min(at + AHEAD, len(rows) - 1))]), bins.by_row.shape[1]
+    prefetch(bins.by_row, coming * width)
+    prefetch(bins.by_row, (coming + 1) * width - 1)
+    prefetch(problem.y, coming)
+
+
+@inlined
 def _count_classes(
     problem: Problem, layout: Layout, bins: Bins, rows: Ints, counts: Ints, n_slots: int
 ) -> None:
     """Unweighted classes are counted as small integers, of which more fit in the cache."""
     starts, width = layout.counted_at, np.uintp(n_slots)
     for at in range(len(rows)):
-        coming = np.intp(rows[np.uintp(min(at + AHEAD, len(rows) - 1))])
-        prefetch(bins.by_row, coming * len(starts))
-        prefetch(bins.by_row, (coming + 1) * len(starts) - 1)
-        prefetch(problem.y, coming)
+        _prefetch_row(problem, bins, rows, at)
         row = rows[at]
         own, of_class = bins.by_row[row], counts[np.uint32(problem.y[row, 0]) :]
         if n_slots == 2:
@@ -74,10 +79,7 @@ def _count_weights(
 ) -> None:
     starts = layout.counted_at
     for at in range(len(rows)):
-        coming = np.intp(rows[np.uintp(min(at + AHEAD, len(rows) - 1))])
-        prefetch(bins.by_row, coming * len(starts))
-        prefetch(bins.by_row, (coming + 1) * len(starts) - 1)
-        prefetch(problem.y, coming)
+        _prefetch_row(problem, bins, rows, at)
         row = rows[at]
         own, y = bins.by_row[row], problem.y[row, 0]
         weight = problem.weights[row] if len(problem.weights) else 1.0

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.arrays import Array, Floats, Ints
-from hornbeam.kernels.branching import Entries, Table
+from hornbeam.kernels.branching import Entries, LabelledRows
 from hornbeam.kernels.compiling import helper, inlined, kernel
 from hornbeam.kernels.matrix import cell
 from hornbeam.kernels.records import Record
@@ -40,7 +40,7 @@ SCORE = np.dtype(
 )
 
 
-class Bins(NamedTuple):
+class ValueBins(NamedTuple):
     """The counted columns. Each has a bin for each of its values, in order, and one for gaps."""
 
     of_row: Ints  # each row's bin in each counted column
@@ -92,7 +92,7 @@ def _finish(score: Record, total: Floats, gaps: float, after: float, branch_term
 
 
 @helper
-def _score_levels(bins: Bins, rows: Ints, place: int, scorer: Scorer, score: Record) -> None:
+def _score_levels(bins: ValueBins, rows: Ints, place: int, scorer: Scorer, score: Record) -> None:
     """One branch for each level. This empties the column's bins."""
     total, first, gap_bin = scorer.total, bins.first[place], bins.first[place + 1] - 1
     for label in range(len(total)):
@@ -119,7 +119,7 @@ def _score_levels(bins: Bins, rows: Ints, place: int, scorer: Scorer, score: Rec
 
 
 @helper
-def _list_counted(bins: Bins, place: int, scorer: Scorer) -> int:
+def _list_counted(bins: ValueBins, place: int, scorer: Scorer) -> int:
     """Move a column's bins into the scorer's list of values and its `gaps`. Returns the length."""
     histogram, gap_bin, length = scorer.histogram, bins.first[place + 1] - 1, 0
     for at in range(bins.first[place], gap_bin):
@@ -136,7 +136,7 @@ def _list_counted(bins: Bins, place: int, scorer: Scorer) -> int:
 
 
 @helper
-def _list_sorted(table: Table, entries: Entries, column: int, scorer: Scorer) -> int:
+def _list_sorted(table: LabelledRows, entries: Entries, column: int, scorer: Scorer) -> int:
     """Sort a column into the scorer's list of values and its `gaps`. Returns the length."""
     rows, shares, keys, ids = entries.rows, entries.shares, scorer.sorter.keys, scorer.sorter.ids
     for label in range(len(scorer.gaps)):
@@ -251,8 +251,8 @@ def _score_cuts(scorer: Scorer, n_known: int, score: Record) -> None:
 
 @kernel
 def score_columns(
-    table: Table,
-    bins: Bins,
+    table: LabelledRows,
+    bins: ValueBins,
     entries: Entries,
     nodes: Array,
     columns: Ints,

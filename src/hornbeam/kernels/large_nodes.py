@@ -10,21 +10,21 @@ from hornbeam.kernels.compiling import inlined, kernel
 from hornbeam.kernels.gain import is_worth_splitting, may_split
 from hornbeam.kernels.histograms import Bins, Layout, count, gather, measure_targets, part_rows
 from hornbeam.kernels.records import Found, Problem, Record, Scratch
-from hornbeam.kernels.screening import Screen, open_histogram, plan_split, refine, screen_bins
+from hornbeam.kernels.screening import Screening, open_histogram, plan_split, refine, screen_bins
 from hornbeam.kernels.sorted_lists import note_levels
 
 
 @inlined
-def _stays_large(rules: Record, node: Record, small: Array, tally: Record) -> bool:
+def _stays_large(rules: Record, node: Record, small: Array, counters: Record) -> bool:
     """Whether a child needs a histogram. If not, it is a leaf or goes on the list `small`."""
     n_rows = node.end - node.start
     if not may_split(rules, n_rows, node.depth):
-        tally.settled += n_rows
+        counters.settled += n_rows
         return False
     if n_rows <= rules.small_rows:
-        small[tally.n_small, 0], small[tally.n_small, 1] = node.start, node.end
-        small[tally.n_small, 2] = node.depth
-        tally.n_small += 1
+        small[counters.n_small, 0], small[counters.n_small, 1] = node.start, node.end
+        small[counters.n_small, 2] = node.depth
+        counters.n_small += 1
         return False
     return True
 
@@ -40,52 +40,43 @@ def grow_from_histograms(
     waiting: Array,
     histograms: Floats,
     counts: Ints,
-    tally: Record,
+    counters: Record,
     search: Record,
     cut: Record,
     scratch: Scratch,
-    screen: Screen,
+    screening: Screening,
     found: Found,
     small: Ints,
     most_work: int,
 ) -> None:
     """Grow the nodes on the stack `waiting`, until it is empty or it is time for Python's turn."""
     sorter, work = scratch.sorter, 0
-    while tally.n_waiting and work < most_work:
-        if tally.n_splits == len(found.splits) or tally.n_small + 2 > len(small):
+    while counters.n_waiting and work < most_work:
+        if counters.n_splits == len(found.splits) or counters.n_small + 2 > len(small):
             return
-        if tally.n_levels + len(scratch.groups.best) > len(found.levels):
+        if counters.n_levels + len(scratch.groups.best) > len(found.levels):
             return
-        top = tally.n_waiting - 1
+        top = counters.n_waiting - 1
         node, histogram = waiting[top], histograms[top]
         members = rows[node.start : node.end]
         work += len(members) * len(problem.n_levels)
 
         if open_histogram(search, rules, node, histogram[layout.start[-1]], scratch.batch):
-            screen_bins(search, rules, problem.n_levels, layout, histogram, scratch, screen)
-            for n_rows in screen.n_contested:
-                if n_rows >= len(screen.entries):
-                    tally.room_wanted = n_rows + 1
+            screen_bins(search, rules, problem.n_levels, layout, histogram, scratch, screening)
+            for n_rows in screening.n_contested:
+                if n_rows >= len(screening.entries):
+                    counters.room_wanted = n_rows + 1
                     return
             for column in range(len(problem.n_levels)):
-                if screen.n_contested[column]:
+                if screening.n_contested[column]:
                     start, end = layout.start[column], layout.start[column + 1]
-                    own, contested = histogram[start:end], screen.contested[start:end]
+                    own, contested = histogram[start:end], screening.contested[start:end]
                     length = gather(
                         problem, bins, members, column, contested, sorter.ids, sorter.keys
                     )
-                    y, weights = problem.y, problem.weights
+                    y, weights, entries = problem.y, problem.weights, screening.entries
                     refine(
-                        search,
-                        rules,
-                        column,
-                        own,
-                        contested,
-                        y,
-                        weights,
-                        length,
-                        scratch,
-                        screen.entries,
+                        search, rules, column, own, contested, y, weights, length, scratch, entries
                     )
         else:
             low, high, weight, weighted_sum = measure_targets(problem, members)
@@ -95,16 +86,16 @@ def grow_from_histograms(
                 count(problem, rules, layout, bins, members, node.centre, counts, histogram)
                 continue
         if not is_worth_splitting(search, rules):
-            tally.settled += len(members)
-            tally.n_waiting -= 1
+            counters.settled += len(members)
+            counters.n_waiting -= 1
             continue
 
-        split, column = found.splits[tally.n_splits], search.best_column
+        split, column = found.splits[counters.n_splits], search.best_column
         own = histogram[layout.start[column] : layout.start[column + 1]]
         plan_split(search, node, own, scratch, split, cut)
         side = scratch.groups.side
         _, split.low, split.high = part_rows(problem, layout, bins, members, cut, side, spare)
-        note_levels(found, tally, split, scratch.groups.best)
+        note_levels(found, counters, split, scratch.groups.best)
 
         larger, smaller = node, waiting[top + 1]
         smaller.depth = larger.depth = split.depth + 1
@@ -115,9 +106,9 @@ def grow_from_histograms(
             smaller.end = larger.start = split.middle
         else:
             smaller.start = larger.end = split.middle
-        keeps_smaller = _stays_large(rules, smaller, small, tally)
-        if not _stays_large(rules, larger, small, tally):
-            tally.n_waiting -= 1
+        keeps_smaller = _stays_large(rules, smaller, small, counters)
+        if not _stays_large(rules, larger, small, counters):
+            counters.n_waiting -= 1
             continue
         sibling = histograms[top + 1]
         count(
@@ -133,4 +124,4 @@ def grow_from_histograms(
         for bin_ in range(len(histogram)):
             for at in range(histogram.shape[1]):
                 histogram[bin_, at] -= sibling[bin_, at]
-        tally.n_waiting += np.int64(keeps_smaller)
+        counters.n_waiting += np.int64(keeps_smaller)

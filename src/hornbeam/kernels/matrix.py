@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.arrays import Array, Floats
+from hornbeam.arrays import Floats, read_only
 from hornbeam.kernels.compiling import inlined
-from hornbeam.kernels.machine import prefetch
+from hornbeam.kernels.numba_internals import prefetch
 
 
 class Matrix(NamedTuple):
@@ -16,13 +16,6 @@ class Matrix(NamedTuple):
     wide: Floats
     row_step: int
     column_step: int
-
-
-def read_only(array: Array) -> Array:
-    """A view that compiles to the same type whether or not the array could be written."""
-    view = array.view()
-    view.flags.writeable = False
-    return view
 
 
 def as_matrix(values: Floats) -> Matrix:

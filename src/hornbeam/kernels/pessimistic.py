@@ -10,7 +10,16 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.arrays import Array, Floats
-from hornbeam.kernels.branching import Dealer, Draft, Entries, Table, count_branches, deal, tally
+from hornbeam.codes import Mark
+from hornbeam.kernels.branching import (
+    Entries,
+    LabelledRows,
+    NodeCounts,
+    Workspace,
+    count_branches,
+    partition_entries,
+    tally,
+)
 from hornbeam.kernels.compiling import helper, inlined, kernel
 from hornbeam.kernels.information import ALMOST
 
@@ -20,7 +29,7 @@ WORK_PER_CALL = 2**23  # entries
 # What a step does with its node.
 PRUNE = 0  # count its entries, prune its children, and then COMPARE
 COMPARE = 1  # TRY its heaviest child on all its entries, and then DECIDE
-TRY = 2  # add the estimated errors of its subtree to the trial
+TRY = 2  # add the estimated errors of its subtree to `raised_errors`
 DECIDE = 3
 
 # Entries from `top` on are free for the step to use.
@@ -28,7 +37,7 @@ STEP = np.dtype([("action", "i8"), ("node", "i8"), ("top", "i8")])
 WALK = np.dtype(
     [
         ("n_steps", "i8"),
-        ("trial", "f8"),  # the estimated errors of the child being tried
+        ("raised_errors", "f8"),  # the estimated errors of the child being tried
         ("confidence", "f8"),
         ("z", "f8"),  # the normal quantile of the confidence
     ]
@@ -41,7 +50,7 @@ class Pruner(NamedTuple):
     weight: Floats  # of each node, when it was last pruned
     as_leaf: Floats  # its estimated errors
     as_subtree: Floats
-    trials: Draft  # the same nodes, with other counts for trials to overwrite
+    if_raised: NodeCounts  # the same nodes, with the counts that a child's subtree would have
 
 
 @inlined
@@ -103,25 +112,28 @@ def _move_back(entries: Entries, nodes: Array, node: int, top: int) -> None:
 @helper
 def _decide(nodes: Array, node: int, pruner: Pruner, top: int) -> None:
     """Make a leaf, raise the heaviest child, or keep the subtree."""
-    own, leaf, raised = nodes[node], pruner.as_leaf[node], pruner.walk[0].trial
+    own, leaf, raised = nodes[node], pruner.as_leaf[node], pruner.walk[0].raised_errors
     subtree = 0.0
     for child in range(own.first_child, own.first_child + own.n_children):
         subtree += pruner.as_subtree[child]
     pruner.as_subtree[node] = subtree
     if leaf <= min(subtree, raised) + ALLOWANCE:
-        own.n_children, own.pruned = 0, True
+        own.n_children, own.mark = 0, Mark.PRUNED.value
         pruner.as_subtree[node] = leaf
     elif raised <= subtree + ALLOWANCE:
         heir = nodes[_heaviest_child(nodes, node, pruner.weight)]
         own.first_child, own.n_children = heir.first_child, heir.n_children
-        own.column, own.threshold, own.raised = heir.column, heir.threshold, True
+        own.column, own.threshold, own.mark = heir.column, heir.threshold, Mark.RAISED.value
+        own.test, own.level_start, own.n_levels = heir.test, heir.level_start, heir.n_levels
         _push(pruner, PRUNE, node, top)
 
 
 @kernel
-def prune_some(table: Table, entries: Entries, draft: Draft, dealer: Dealer, pruner: Pruner) -> int:
+def prune_some(
+    table: LabelledRows, entries: Entries, tree: NodeCounts, workspace: Workspace, pruner: Pruner
+) -> int:
     """Take steps for a while. Returns 0, or the length of `entries` that the next step needs."""
-    walk, nodes, work = pruner.walk[0], draft.nodes, 0
+    walk, nodes, work = pruner.walk[0], tree.nodes, 0
     while walk.n_steps and work < WORK_PER_CALL:
         walk.n_steps -= 1
         step = pruner.steps[walk.n_steps]
@@ -135,33 +147,33 @@ def prune_some(table: Table, entries: Entries, draft: Draft, dealer: Dealer, pru
         if action == COMPARE:
             heaviest = _heaviest_child(nodes, node, pruner.weight)
             _push(pruner, DECIDE, node, top)
-            walk.trial = pruner.as_leaf[node]
+            walk.raised_errors = pruner.as_leaf[node]
             if nodes[heaviest].n_children:
-                walk.trial = 0.0
+                walk.raised_errors = 0.0
                 nodes[heaviest].start, nodes[heaviest].end = own.start, own.end
                 _push(pruner, TRY, heaviest, top)
             continue
 
         if action == PRUNE or not own.n_children:
-            counts = draft if action == PRUNE else pruner.trials
-            tally(table, entries, counts, node, dealer)
-            errors, weight = _estimate(counts.class_weights[node], walk.confidence, walk.z)
+            counted = tree if action == PRUNE else pruner.if_raised
+            tally(table, entries, counted, node, workspace)
+            errors, weight = _estimate(counted.class_weights[node], walk.confidence, walk.z)
             if action == PRUNE:
                 pruner.weight[node] = weight
                 pruner.as_leaf[node] = pruner.as_subtree[node] = errors
             else:
-                walk.trial += errors
+                walk.raised_errors += errors
         if not own.n_children:
             continue
 
         saw_missing = own.saw_missing
-        needed = count_branches(table, entries, own, dealer)
+        needed = count_branches(table, entries, own, workspace)
         if action == TRY:
             own.saw_missing = saw_missing
         if top + needed > len(entries.rows):
             walk.n_steps += 1
             return top + needed  # type: ignore[no-any-return]
-        deal(table, entries, nodes, node, dealer, entries, top)
+        partition_entries(table, entries, nodes, node, workspace, entries, top)
         if action == PRUNE:
             _push(pruner, COMPARE, node, top)
         if needed == own.end - own.start:

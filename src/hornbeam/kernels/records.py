@@ -17,6 +17,10 @@ Record: TypeAlias = Any  # one element of an array of the types below; kernels c
 
 ROWS, WEIGHT, SLOTS = 0, 1, 2  # places in a vector of statistics
 SQUARES = 3  # a numeric target's histogram keeps the weighted sum of squares after its one slot
+# A list entry packs a value's rank above its row's place in the batch.
+RANK = np.uint64(32)
+GAP_RANK = np.uint64(2**32 - 1)
+_LOGS = np.log(np.maximum(np.arange(2.0**16), 1))
 
 
 def _record(**fields: str) -> np.dtype[Any]:
@@ -30,7 +34,7 @@ RULES = _record(
     random_cuts="?",
     constrained="?",  # some column has a monotonic constraint
     given_cut="?",  # the column has two values, and only the side for gaps is open
-    survey="?",  # report each column's best split of a node instead of growing it
+    best_by_column="?",  # report each column's best split of a node instead of growing it
     n_slots="i8",
     max_depth="i8",
     min_split="i8",
@@ -105,21 +109,16 @@ SEARCH = _record(
 # Where a split falls among a column's bins. In `low_bin`, values up to `limit` go left.
 CUT = _record(column="i8", low_bin="i8", high_bin="i8", limit="f8")
 
-TALLY = _record(
+# How far a growing kernel has got.
+COUNTERS = _record(
     n_waiting="i8",
     n_splits="i8",
     n_levels="i8",
     n_small="i8",
     settled="i8",
-    base="i8",
+    first_row="i8",  # where the rows in the sorted lists start
     room_wanted="i8",  # rows; if not 0, the kernel stopped because its work space holds fewer
 )
-
-# A list entry packs a value's rank above its row's place in the batch.
-RANK = np.uint64(32)
-GAP_RANK = np.uint64(2**32 - 1)
-
-_LOGS = np.log(np.maximum(np.arange(2.0**16), 1))
 
 
 class Problem(NamedTuple):

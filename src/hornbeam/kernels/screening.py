@@ -1,6 +1,6 @@
 """Finding a large node's exact best split from its histogram and a few of its rows.
 
-`screen` tries the edges between bins, and halves any stretch of bins whose bound reaches the
+`screening` tries the edges between bins, and halves any stretch of bins whose bound reaches the
 best so far. The single bins that still do are *contested*: `refine` sorts their rows and tries
 every cut among them.
 """
@@ -13,19 +13,19 @@ from hornbeam.arrays import Flags, Floats, Ints
 from hornbeam.kernels.bounds import gain_bound
 from hornbeam.kernels.compiling import helper, inlined, kernel
 from hornbeam.kernels.cuts import scan_cuts
-from hornbeam.kernels.gain import bar, gain_of, offer_left, open_search
+from hornbeam.kernels.gain import gain_of, gain_to_beat, offer_left, open_search
 from hornbeam.kernels.histograms import Layout
 from hornbeam.kernels.records import ROWS, SLOTS, SQUARES, WEIGHT, Batch, Record, Scratch
 from hornbeam.kernels.sorted_lists import rank_sorted
 from hornbeam.kernels.sorting import sort
 from hornbeam.kernels.subsets import search_subsets, settle_sides
 
-STRIDE = 32  # bins between the edges that are tried first, to set the bar
+STRIDE = 32  # bins between the edges that are tried first, to set the gain_to_beat
 MOST_CANCELLATION = 1e3  # past this, a histogram made by subtraction is counted afresh
 NEARLY_PURE = 1e-9
 
 
-class Screen(NamedTuple):
+class Screening(NamedTuple):
     """What screening found, and its work space."""
 
     bound: Floats  # for each bin
@@ -35,9 +35,9 @@ class Screen(NamedTuple):
     entries: Ints
 
 
-def new_screen(layout: Layout, capacity: int) -> Screen:
+def new_screening(layout: Layout, capacity: int) -> Screening:
     n_bins = int(layout.start[-1])
-    return Screen(
+    return Screening(
         np.empty(n_bins),
         np.zeros(n_bins, np.bool_),
         np.zeros(len(layout.counted_at), np.int64),
@@ -81,7 +81,7 @@ def _try_edge(search: Record, rules: Record, batch: Batch, own: Floats, bin_: in
     if position:
         _left_of(search, own, bin_, batch.left)
         gain = gain_of(search, rules, batch.left, batch.total, batch.logs)
-        if gain >= bar(search):
+        if gain >= gain_to_beat(search):
             offer_left(search, rules, batch, gain, position)
 
 
@@ -127,7 +127,7 @@ def _narrow_down(
         if min(after[ROWS], search.rows - before[ROWS]) <= rules.min_leaf:
             continue
         bound = gain_bound(search, rules, before, after, batch.total, batch.logs)
-        if bound < bar(search) - search.margin:
+        if bound < gain_to_beat(search) - search.margin:
             continue
         if is_single:
             bounds[last] = max(bounds[last], bound)
@@ -146,13 +146,13 @@ def screen_bins(
     layout: Layout,
     histogram: Floats,
     scratch: Scratch,
-    screen: Screen,
+    screening: Screening,
 ) -> None:
     """Find the best split that parts no bin, and mark the bins that might hide a better one."""
     for sweep in range(3):
         for column in range(len(n_levels)):
             start, end = layout.start[column], layout.start[column + 1]
-            own, bounds = histogram[start:end], screen.bound[start:end]
+            own, bounds = histogram[start:end], screening.bound[start:end]
             search.column = column
             if n_levels[column]:
                 n_groups = _copy_levels(own, scratch) if sweep == 0 else 0
@@ -167,22 +167,22 @@ def screen_bins(
                 else:
                     only_value = layout.only_value[start:end]
                     _narrow_down(
-                        search, rules, scratch.batch, own, only_value, bounds, screen.stretches
+                        search, rules, scratch.batch, own, only_value, bounds, screening.stretches
                     )
             if sweep == 0:
                 for bin_ in range(len(own)):
                     bounds[bin_] = -np.inf
             elif sweep == 2:
                 needed, contested, n_rows = (
-                    bar(search) - search.margin,
-                    screen.contested[start:end],
+                    gain_to_beat(search) - search.margin,
+                    screening.contested[start:end],
                     0.0,
                 )
                 for bin_ in range(1, len(own)):
                     contested[bin_] = bounds[bin_] > needed
                     if contested[bin_]:
                         n_rows += own[bin_, ROWS] - own[bin_ - 1, ROWS]
-                screen.n_contested[column] = n_rows
+                screening.n_contested[column] = n_rows
 
 
 @kernel

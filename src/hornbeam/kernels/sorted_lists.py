@@ -12,9 +12,9 @@ from hornbeam.arrays import Array, Floats, Ints
 from hornbeam.kernels.compiling import helper, inlined, kernel
 from hornbeam.kernels.cuts import add_row, clear, scan_cuts
 from hornbeam.kernels.gain import is_worth_splitting, log, may_split, open_search
-from hornbeam.kernels.machine import prefetch
 from hornbeam.kernels.matrix import Matrix, cell, prefetch_cell
 from hornbeam.kernels.medians import Medians, open_medians, scan_median_cuts, scan_median_subsets
+from hornbeam.kernels.numba_internals import prefetch
 from hornbeam.kernels.records import (
     GAP_RANK,
     RANK,
@@ -27,7 +27,7 @@ from hornbeam.kernels.records import (
     Scratch,
 )
 from hornbeam.kernels.sorting import Sorter, sort
-from hornbeam.kernels.subsets import scramble, search_subsets, settle_sides, uniform
+from hornbeam.kernels.subsets import search_subsets, settle_sides, splitmix, uniform
 
 AHEAD = 16  # rows to prefetch
 WORK_PER_CALL = 2**25  # cells; then Python gets a turn, to report progress or to stop
@@ -206,13 +206,13 @@ def _search_column(
 
 
 @inlined
-def note_levels(found: Found, tally: Record, split: Record, best: Ints) -> None:
+def note_levels(found: Found, counters: Record, split: Record, best: Ints) -> None:
     """Complete the report of a split."""
-    split.level_start = tally.n_levels
+    split.level_start = counters.n_levels
     for at in range(split.n_levels):
-        found.levels[tally.n_levels + at] = best[at]
-    tally.n_levels += split.n_levels
-    tally.n_splits += 1
+        found.levels[counters.n_levels + at] = best[at]
+    counters.n_levels += split.n_levels
+    counters.n_splits += 1
 
 
 @helper
@@ -233,14 +233,11 @@ def _report(
             value = _value(matrix, lists, entry, column)
             side = scratch.groups.side[int(value) + 1 if value == value else 0]
             lists.goes_right[np.uint32(entry)] = side
-            n_right += side
+            n_right += int(side != 0)
     else:
         n_known = _count_known(run)
-        split.n_levels, split.saw_gaps, split.gaps_left = (
-            0,
-            n_known < len(run),
-            search.best_gaps_left,
-        )
+        split.n_levels, split.saw_gaps = 0, n_known < len(run)
+        split.gaps_left = search.best_gaps_left
         split.low = _value(matrix, lists, run[position - 1], column)
         split.high = _value(matrix, lists, run[position], column)
         n_right = (n_known if split.gaps_left else len(run)) - position
@@ -273,12 +270,8 @@ def _push_children(
     smaller.loaded = larger.loaded = True
     left_is_smaller = split.middle - split.start <= split.end - split.middle
     left, right = (smaller, larger) if left_is_smaller else (larger, smaller)
-    left.start, left.end, right.start, right.end = (
-        split.start,
-        split.middle,
-        split.middle,
-        split.end,
-    )
+    left.start, left.end = split.start, split.middle
+    right.start, right.end = split.middle, split.end
     if direction > 0:
         left.upper = right.lower = search.best_middle
     elif direction < 0:
@@ -291,7 +284,7 @@ def grow_from_lists(
     rules: Record,
     rows: Ints,
     waiting: Array,
-    tally: Record,
+    counters: Record,
     search: Record,
     scratch: Scratch,
     lists: Lists,
@@ -300,17 +293,17 @@ def grow_from_lists(
 ) -> None:
     """Grow the nodes on the stack `waiting`, until it is empty or it is time for Python's turn."""
     n_columns, entries, work = len(problem.n_levels), lists.entries, 0
-    reports = n_columns if rules.survey else 1
-    while tally.n_waiting and work < WORK_PER_CALL:
-        if tally.n_splits + reports > len(found.splits):
+    reports = n_columns if rules.best_by_column else 1
+    while counters.n_waiting and work < WORK_PER_CALL:
+        if counters.n_splits + reports > len(found.splits):
             return
-        if tally.n_levels + reports * len(scratch.groups.best) > len(found.levels):
+        if counters.n_levels + reports * len(scratch.groups.best) > len(found.levels):
             return
-        node = waiting[tally.n_waiting - 1]
+        node = waiting[counters.n_waiting - 1]
         if not node.loaded:
-            tally.base = node.start
+            counters.first_row = node.start
             _load(problem, rules, rows[node.start : node.end], scratch, lists)
-        start, end = node.start - tally.base, node.end - tally.base
+        start, end = node.start - counters.first_row, node.end - counters.first_row
         members = entries[n_columns, start:end]
         search.best_column, search.lower, search.upper = -1, node.lower, node.upper
 
@@ -325,7 +318,7 @@ def grow_from_lists(
                     own = lists.row[:end]
                     _sort_column(problem.matrix, column, own, scratch.sorter, entries[column])
             work += (end - start) * n_columns
-            seed = scramble(scramble(rules.seed, node.depth), node.start)
+            seed = splitmix(splitmix(rules.seed, node.depth), node.start)
             for visited in range(n_columns):
                 if search.best_column >= 0 and visited >= rules.max_features:
                     break
@@ -339,25 +332,25 @@ def grow_from_lists(
                 if run[0] >> RANK == run[-1] >> RANK:
                     continue
                 search.column, search.direction = column, problem.directions[column]
-                search.seed = scramble(seed, column)
+                search.seed = splitmix(seed, column)
                 _search_column(search, rules, problem, run, scratch, lists, medians)
-                if rules.survey and search.best_column >= 0:
-                    split = found.splits[tally.n_splits]
+                if rules.best_by_column and search.best_column >= 0:
+                    split = found.splits[counters.n_splits]
                     _report(search, node, problem.matrix, run, scratch, lists, split)
-                    note_levels(found, tally, split, scratch.groups.best)
+                    note_levels(found, counters, split, scratch.groups.best)
                     search.best_column, search.best_score = -1, -np.inf
 
         if not is_worth_splitting(search, rules):
             for at in range(end - start):
                 rows[node.start + at] = lists.row[np.uint32(members[at])]
-            tally.settled += end - start
-            tally.n_waiting -= 1
+            counters.settled += end - start
+            counters.n_waiting -= 1
             continue
 
-        split = found.splits[tally.n_splits]
+        split = found.splits[counters.n_splits]
         run = entries[search.best_column, start:end]
         _report(search, node, problem.matrix, run, scratch, lists, split)
-        note_levels(found, tally, split, scratch.groups.best)
+        note_levels(found, counters, split, scratch.groups.best)
         larger = max(split.middle - split.start, split.end - split.middle)
         for column in range(
             0 if may_split(rules, larger, node.depth + 1) else n_columns, n_columns + 1
@@ -366,5 +359,5 @@ def grow_from_lists(
             if column == n_columns or run[0] >> RANK != run[-1] >> RANK:
                 _partition(run, lists.goes_right, lists.spare)
         direction = problem.directions[split.column]
-        _push_children(search, split, direction, node, waiting[tally.n_waiting])
-        tally.n_waiting += 1
+        _push_children(search, split, direction, node, waiting[counters.n_waiting])
+        counters.n_waiting += 1

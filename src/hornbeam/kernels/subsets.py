@@ -12,7 +12,7 @@ import numpy as np
 from hornbeam.arrays import Floats
 from hornbeam.kernels.compiling import helper, inlined
 from hornbeam.kernels.cuts import clear
-from hornbeam.kernels.gain import bar, gain_of, is_allowed, offer_left
+from hornbeam.kernels.gain import gain_of, gain_to_beat, is_allowed, offer_left
 from hornbeam.kernels.records import ROWS, SLOTS, WEIGHT, Groups, Record, Scratch
 from hornbeam.kernels.sorting import sort
 
@@ -23,9 +23,9 @@ TRACE = 1e-9  # a class with less than this share of the weight is not there
 
 
 @inlined
-def scramble(seed: np.uint64, salt: int) -> np.uint64:
+def splitmix(seed: np.uint64, salt: int) -> np.uint64:
     """The SplitMix64 hash: a stream of random bits that needs no shared state."""
-    bits = seed + np.uint64(salt + 1) * np.uint64(0x9E3779B97F4A7C15)
+    bits = seed + np.uint64(np.int64(salt + 1)) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))
@@ -33,7 +33,7 @@ def scramble(seed: np.uint64, salt: int) -> np.uint64:
 
 @inlined
 def uniform(seed: np.uint64, salt: int) -> float:
-    return float(scramble(seed, salt) >> np.uint64(11)) / 2.0**53
+    return float(splitmix(seed, salt) >> np.uint64(11)) / 2.0**53
 
 
 @inlined
@@ -108,7 +108,7 @@ def search_subsets(search: Record, rules: Record, scratch: Scratch, n_groups: in
             _add(left, statistics, scratch.sorter.ids[at], 1.0)
             position += 1
             gain = gain_of(search, rules, left, total, batch.logs)
-            if gain - search.charge < bar(search):
+            if gain - search.charge < gain_to_beat(search):
                 continue
             if not is_allowed(search, rules, left[ROWS], left[WEIGHT]):
                 blocked = max(blocked, gain)
@@ -131,7 +131,7 @@ def search_subsets(search: Record, rules: Record, scratch: Scratch, n_groups: in
                 moved += 1
             _add(left, statistics, moved, 1.0 if members >> moved & 1 else -1.0)
             gain = gain_of(search, rules, left, total, batch.logs)
-            if gain - search.charge < bar(search):
+            if gain - search.charge < gain_to_beat(search):
                 continue
             if offer_left(search, rules, batch, gain, position + members):
                 for group in range(n_groups):

@@ -4,7 +4,7 @@ import numpy as np
 
 from hornbeam.arrays import Floats, Index, Ints
 from hornbeam.kernels.compiling import inlined, kernel
-from hornbeam.kernels.machine import prefetch
+from hornbeam.kernels.numba_internals import prefetch
 
 AHEAD = 24
 

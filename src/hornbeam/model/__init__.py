@@ -1,1 +1,1 @@
-"""The one `Tree` that every learner makes: its conditions, its routing and its file."""
+"""The public `Tree`, and the functions that give users one."""

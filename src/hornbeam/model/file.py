@@ -1,57 +1,16 @@
-"""The model file: versioned JSON that runs no code. docs/model-file.md describes it."""
+"""Saving and loading trees. Pickles of release 0.1 look for `from_json` here."""
 
-import hashlib
-import json
 import os
 from pathlib import Path
 from typing import Any
 
-import msgspec
-import numpy as np
-
 from hornbeam.atomic import replacing
 from hornbeam.errors import HornbeamError
-from hornbeam.limits import MAX_MODEL_BYTES
-from hornbeam.model.settings import PruningRow, Settings
-from hornbeam.model.tree import ARRAY_TYPES, Tree, as_tree
-from hornbeam.model.validation import first_fault
-from hornbeam.table.cells import plain
-from hornbeam.table.dataset import Profile
-from hornbeam.table.schema import Schema, Target
-from hornbeam.version import __version__
+from hornbeam.model.tree import Tree, from_json
+from hornbeam.tree.data import as_tree
+from hornbeam.tree.file import refuse_oversize, to_json
 
-FORMAT = "hornbeam-tree"
-FORMAT_VERSION = 1
-
-_MATRICES = ("class_rows", "class_weights", "mean", "spread", "value")
-_JSON_TYPES: dict[type, Any] = {np.float64: list[float], np.bool_: list[bool]}
-_Nodes = msgspec.defstruct(
-    "_Nodes",
-    [(name, _JSON_TYPES.get(dtype, list[int])) for name, dtype in ARRAY_TYPES.items()],
-    forbid_unknown_fields=True,
-)
-
-
-class _Stamp(msgspec.Struct):
-    """What every version of the format begins with."""
-
-    format: str
-    version: int
-
-
-class _About(msgspec.Struct, forbid_unknown_fields=True):
-    schema: Schema
-    targets: tuple[Target, ...]
-    settings: Settings
-    profile: Profile
-    pruning_table: tuple[PruningRow, ...]
-
-
-class _File(_Stamp, forbid_unknown_fields=True):
-    written_by: str
-    checksum: str
-    about: Any
-    nodes: msgspec.Raw
+__all__ = ["from_json", "load", "save"]
 
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
@@ -62,7 +21,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     >>> hornbeam.save(model, "penguins.json")
     """
     text = to_json(as_tree(model))
-    _refuse_oversize(len(text), "This tree")
+    refuse_oversize(len(text), "This tree")
     with replacing(path) as draft:
         draft.write_bytes(text)
 
@@ -76,82 +35,8 @@ def load(path: str | os.PathLike[str]) -> Tree:
         HornbeamError: The file cannot be read, is damaged or edited, or has a newer format.
     """
     try:
-        _refuse_oversize(Path(path).stat().st_size, str(path))
+        refuse_oversize(Path(path).stat().st_size, str(path))
         text = Path(path).read_bytes()
     except OSError as error:
         raise HornbeamError(f"Cannot read {path}: {error.strerror}.") from None
     return from_json(text, str(path))
-
-
-def to_json(tree: Tree) -> bytes:
-    about = _About(tree.schema, tree.targets, tree.settings, tree.profile, tree.pruning_table)
-    try:
-        plain_about = msgspec.json.decode(msgspec.json.encode(about, enc_hook=plain))
-    except UnicodeEncodeError as error:
-        raise HornbeamError(f"Cannot save {error.object!a}: it is not valid Unicode.") from None
-    nodes = {name: getattr(tree, name).ravel().tolist() for name in ARRAY_TYPES}
-    file = _File(
-        FORMAT,
-        FORMAT_VERSION,
-        f"hornbeam {__version__}",
-        _checksum(plain_about, tree),
-        plain_about,
-        msgspec.Raw(msgspec.json.encode(nodes)),
-    )
-    return msgspec.json.encode(file) + b"\n"
-
-
-def from_json(text: bytes, name: str = "The model") -> Tree:
-    """The tree in a model file's bytes. Pickles name this function, so it has to stay here."""
-    try:
-        stamp = msgspec.json.decode(text, type=_Stamp)
-    except (msgspec.MsgspecError, ValueError, RecursionError) as error:
-        raise HornbeamError(f"{name} is not a Hornbeam model, or is damaged: {error}.") from None
-    if stamp.format != FORMAT or stamp.version < 1:
-        raise HornbeamError(f"{name} is not a Hornbeam model.")
-    if stamp.version > FORMAT_VERSION:
-        raise HornbeamError(
-            f"{name} has format version {stamp.version}, from a newer Hornbeam; this one reads up "
-            f"to version {FORMAT_VERSION}. Upgrade Hornbeam to open it."
-        )
-    try:
-        file = msgspec.json.decode(text, type=_File)
-        tree = _tree_of(file)
-        fault = first_fault(tree)
-        if fault is None and file.checksum != _checksum(file.about, tree):
-            fault = "its content does not match its checksum"
-    except (msgspec.MsgspecError, ValueError, OverflowError, RecursionError) as error:
-        fault = str(error)
-    if fault is not None:
-        raise HornbeamError(f"{name} is damaged or was edited: {fault}. Fit and save it again.")
-    return tree
-
-
-def _tree_of(file: _File) -> Tree:
-    about = msgspec.convert(file.about, _About)
-    nodes = msgspec.json.decode(file.nodes, type=_Nodes)
-    arrays: dict[str, Any] = {
-        name: np.array(getattr(nodes, name), dtype) for name, dtype in ARRAY_TYPES.items()
-    }
-    n_nodes = len(arrays["n_children"])
-    if n_nodes == 0:
-        raise ValueError("it has no nodes")
-    for name in _MATRICES:
-        arrays[name] = arrays[name].reshape(n_nodes, len(arrays[name]) // n_nodes)
-    return Tree(**msgspec.structs.asdict(about), **arrays)
-
-
-def _checksum(about: Any, tree: Tree) -> str:
-    """Covers the values and not their layout, so that a reindented file still opens."""
-    digest = hashlib.sha256(json.dumps(about, sort_keys=True).encode())
-    for name in ARRAY_TYPES:
-        digest.update(getattr(tree, name).astype("<f8").tobytes())
-    return digest.hexdigest()
-
-
-def _refuse_oversize(size: int, name: str) -> None:
-    if size > MAX_MODEL_BYTES:
-        raise HornbeamError(
-            f"{name} takes {size / 2**20:,.0f} MiB; the limit for a model file is "
-            f"{MAX_MODEL_BYTES // 2**20:,} MiB."
-        )

@@ -1,39 +1,30 @@
 """Cost-complexity pruning: the best subtree for each price, alpha, put on a leaf."""
 
-from dataclasses import dataclass
-from numbers import Integral, Real
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from hornbeam.arrays import Floats, Ints
-from hornbeam.errors import HornbeamError
-from hornbeam.kernels.leaf_budget import best_within
-from hornbeam.kernels.weakest_links import price_blocks
-from hornbeam.model.codes import Mark
-from hornbeam.model.editing import collapse, sum_below
-from hornbeam.model.tree import Tree, as_tree
+from hornbeam.codes import Mark
+from hornbeam.kernels.subtrees import best_within, price_blocks
+from hornbeam.settings import PruningRow
+from hornbeam.tree.builder import collapse
+from hornbeam.tree.data import TreeData
 
 TIE = 1e-10  # relative
 NEVER = np.finfo(float).max / 2**32  # the collapse value of a forced split
 
 
-def node_risks(tree: Tree, by: str) -> Floats:
-    """Each node's training loss as a leaf: its cost of errors, or its weight times its impurity."""
-    if by == "impurity" or not tree.is_classifier:
-        return tree.impurity * tree.growth_weight
-    return tree.settings.error_costs(tree.class_weights, (len(t.classes) for t in tree.targets))
-
-
-def _saved_by_splits(tree: Tree, risks: Floats) -> Floats:
+def _saved_by_splits(tree: TreeData, risks: Floats) -> Floats:
     saved = risks - np.bincount(tree.parent[1:], risks[1:], tree.n_nodes)
     return np.where((tree.n_children > 0) & (saved > TIE * risks), saved, 0.0)
 
 
-def collapse_values(tree: Tree, by: str) -> Floats:
+def collapse_values(tree: TreeData, by: str) -> Floats:
     """The least alpha, in units of risk, at which each node is a leaf or gone. 0 for leaves."""
     price, n_nodes = np.zeros(tree.n_nodes), tree.n_nodes
-    saved = _saved_by_splits(tree, node_risks(tree, by))
+    saved = _saved_by_splits(tree, tree.outcome.risks(by))
     added = np.maximum(tree.n_children - 1.0, 0)
     saved[tree.mark == Mark.FORCED] = NEVER
     price_blocks(tree.parent, saved, added, price, np.full(n_nodes, -1), np.full((n_nodes, 2), -1))
@@ -54,9 +45,21 @@ class PruningSequence:
     n_splits: Ints
     risks: Floats
 
+    @property
+    def typical_alphas(self) -> Floats:
+        """For each tree, the geometric middle of its range of alphas."""
+        return np.append(np.sqrt(self.alphas[:-1]) * np.sqrt(self.alphas[1:]), 10 * self.alphas[-1])
 
-def pruning_sequence(tree: Tree, by: str) -> PruningSequence:
-    values, risks = collapse_values(tree, by), node_risks(tree, by)
+    def subtree(self, tree: TreeData, at: int, errors: Floats, spreads: Floats) -> TreeData:
+        """One tree of the sequence, with a table of them all and their cross-validated errors."""
+        root = float(tree.outcome.risks(tree.settings.sized_by)[0]) or 1
+        columns = self.alphas / root, self.n_splits, self.risks / root, errors, spreads
+        table = tuple(map(PruningRow, *(column[::-1].tolist() for column in columns)))
+        return replace(collapse(tree, self.collapse_values <= self.alphas[at]), pruning_table=table)
+
+
+def pruning_sequence(tree: TreeData, by: str) -> PruningSequence:
+    values, risks = collapse_values(tree, by), tree.outcome.risks(by)
     alphas, step = np.unique(values, return_inverse=True)
 
     def left_after(amounts: Any) -> Any:
@@ -74,7 +77,7 @@ def pruning_sequence(tree: Tree, by: str) -> PruningSequence:
     )
 
 
-def prune_by_alpha(tree: Tree, ccp_alpha: float) -> Tree:
+def prune_by_alpha(tree: TreeData, ccp_alpha: float) -> TreeData:
     """As scikit-learn prunes: risk is impurity times the share of weight, and 0 cuts nothing."""
     if not ccp_alpha:
         return tree
@@ -82,29 +85,14 @@ def prune_by_alpha(tree: Tree, ccp_alpha: float) -> Tree:
     return collapse(tree, collapse_values(tree, "impurity") <= alpha)
 
 
-def prune(model: Any, *, max_leaf_nodes: int | None = None, ccp_alpha: float | None = None) -> Tree:
-    """Cut a fitted or loaded tree back, without its data. The original is left as it is.
-
-    `max_leaf_nodes` gives the subtree with the least training error among those of at most that
-    many leaves. `ccp_alpha` means what it does to the estimators. Give one of the two.
-
-    >>> small = hornbeam.prune(model, max_leaf_nodes=8)
-    """
-    tree = as_tree(model)
-    if (max_leaf_nodes is None) == (ccp_alpha is None):
-        raise HornbeamError("prune takes either max_leaf_nodes or ccp_alpha.")
-    if ccp_alpha is not None:
-        if not (isinstance(ccp_alpha, Real) and float(ccp_alpha) >= 0):
-            raise HornbeamError(f"ccp_alpha must be a number of at least 0, not {ccp_alpha!r}.")
-        return prune_by_alpha(tree, ccp_alpha)
-    if not (isinstance(max_leaf_nodes, Integral) and int(max_leaf_nodes) >= 1):
-        raise HornbeamError(f"max_leaf_nodes must be at least 1, not {max_leaf_nodes!r}.")
-    if tree.n_leaves <= int(max_leaf_nodes):
+def prune_to_size(tree: TreeData, max_leaves: int) -> TreeData:
+    """The subtree with the least training loss among those of at most this many leaves."""
+    if tree.n_leaves <= max_leaves:
         return tree
-    risks, impurities = node_risks(tree, tree.settings.sized_by), node_risks(tree, "impurity")
+    risks, impurities = tree.outcome.risks(tree.settings.sized_by), tree.outcome.risks("impurity")
     # Among subtrees with the same errors, the purest wins.
     tie_break = impurities * (TIE * risks[0] / (impurities[0] or 1))
     # Undoing a forced split costs more than any errors could.
-    risks = risks + sum_below(tree, (tree.mark == Mark.FORCED) * 2 * (risks[0] or 1))
-    room = int(max_leaf_nodes) - tree.node_depth
+    risks = risks + tree.sum_below((tree.mark == Mark.FORCED) * 2 * (risks[0] or 1))
+    room = max_leaves - tree.node_depth
     return collapse(tree, ~best_within(tree.parent, risks + tie_break, room))

@@ -1,91 +1,85 @@
-"""What a tree loses on rows that it never saw, and pruning by that alone."""
+"""Pruning by rows that a tree never saw: cross-validation as in rpart, or one hold-out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import xlogy
 
-from hornbeam.arrays import Floats, Ints
-from hornbeam.kernels.sums import sum_up
-from hornbeam.model import routing
-from hornbeam.model.codes import Mark
-from hornbeam.model.editing import collapse
-from hornbeam.model.tree import TIE, Tree
+from hornbeam.arrays import Floats
+from hornbeam.codes import Mark
+from hornbeam.outcomes.base import TIE as LOSS_TIE
+from hornbeam.pruning.cost_complexity import TIE, collapse_values, pruning_sequence
 from hornbeam.table.dataset import Dataset
+from hornbeam.tree.builder import collapse
+from hornbeam.tree.data import TreeData
 
 
-def number_losses(criterion: str, y: Floats, predicted: Floats) -> Floats:
-    """Each row's loss in the criterion's own terms, averaged over the targets."""
-    if criterion == "poisson":
-        losses = xlogy(y, y / np.maximum(predicted, np.finfo(float).tiny)) - y + predicted
-    else:
-        losses = np.abs(y - predicted) if criterion == "absolute_error" else (y - predicted) ** 2
-    return losses.mean(axis=1)  # type: ignore[no-any-return]
+@dataclass(frozen=True)
+class FoldTree:
+    """A tree grown without some rows, and how each of its nodes does on them."""
+
+    tree: TreeData
+    test: Dataset
+    collapse_values: Floats
+    losses: Floats
+
+    @staticmethod
+    def of(tree: TreeData, test: Dataset) -> "FoldTree":
+        by = tree.settings.prune_by
+        return FoldTree(tree, test, collapse_values(tree, by), node_losses(tree, test))
+
+    def own_alphas(self, alphas: Floats, whole: TreeData) -> Floats:
+        """The whole table's alphas, scaled to this fold's share of the weight."""
+        return alphas * (self.tree.weight[0] / whole.weight[0] * (1 + TIE))  # type: ignore[no-any-return]
 
 
-def class_losses(tree: Tree, by: str, chances: Floats) -> Floats:
-    """For each row of predicted chances, the loss if each class were the true one.
+def leaf_sums(tree: TreeData, values: Floats, alphas: Floats, amounts: Floats) -> Floats:
+    """For each of the ascending `alphas`, the sum of `amounts` over the leaves that it leaves.
 
-    By "error" that is the cost of the decision. By "impurity" it is the Brier score, for entropy
-    too, since a pure leaf's log loss would be infinite.
+    A node is a leaf from its own collapse value up to its parent's, so one sweep serves them all.
     """
-    losses = np.empty_like(chances)
-    decisions = tree.decide(chances).T if by == "error" else [None] * len(tree.targets)
-    for part, decision in zip(tree.class_slices, decisions, strict=True):
-        n_classes = part.stop - part.start
-        if decision is not None:
-            losses[:, part] = tree.settings.cost_matrix(n_classes).T[decision]
-        else:
-            own = chances[:, part]
-            losses[:, part] = 1 - 2 * own + (own**2).sum(axis=1, keepdims=True)
-    return losses / len(tree.targets)
+    first = np.searchsorted(alphas, values)
+    past = np.append(len(alphas), first[tree.parent[1:]])
+    amounts = np.where(first < past, amounts, 0)
+    gained, lost = (np.bincount(at, amounts, len(alphas) + 1) for at in (first, past))
+    return np.cumsum(gained - lost)[:-1]
 
 
-def row_losses(tree: Tree, by: str, value: Floats, nodes: Ints, y: Floats) -> Floats:
-    """Each row's loss when it gets the `value` of its node."""
-    if not tree.is_classifier:
-        return number_losses(tree.settings.criterion, y, value[nodes])
-    slots = y.astype(np.intp) + [part.start for part in tree.class_slices]
-    return class_losses(tree, by, value)[nodes[:, None], slots].sum(axis=1)  # type: ignore[no-any-return]
+def prune_by_folds(tree: TreeData, folds: Sequence[FoldTree]) -> tuple[TreeData, float]:
+    """The chosen subtree with its pruning table, and the alpha at which folds stand for it."""
+    by = tree.settings.sized_by
+    sequence = pruning_sequence(tree, by)
+    typical = sequence.typical_alphas
+    loss, squares, weight = np.zeros(len(typical)), np.zeros(len(typical)), 0.0
+    for fold in folds:
+        alphas = fold.own_alphas(typical, tree)
+        loss += leaf_sums(fold.tree, fold.collapse_values, alphas, fold.losses[:, 0])
+        squares += leaf_sums(fold.tree, fold.collapse_values, alphas, fold.losses[:, 1])
+        weight += float(fold.test.row_weights().sum())
+
+    # The root's loss on as many rows as were tested, which a splitter need not make all of them.
+    scale = (tree.outcome.root_loss(by) * weight / tree.weight[0]) or 1.0
+    errors = np.maximum(loss, 0) / scale
+    spreads = np.sqrt(np.maximum(squares - loss**2 / weight, 0)) / scale
+    best = int(np.flatnonzero(errors <= errors.min() + TIE)[-1])
+    if tree.settings.prune == "1se":
+        best = int(np.flatnonzero(errors <= errors[best] + spreads[best] + TIE)[-1])
+    return sequence.subtree(tree, best, errors, spreads), float(typical[best])
 
 
-def class_arrivals(tree: Tree, data: Dataset, leaves: Ints) -> Floats:
-    """The weight of each class that reaches each node, given the rows' leaves."""
-    n_classes = len(tree.classes)
-    cells = leaves.astype(np.intp) * n_classes + data.y[:, 0].astype(np.intp)
-    counted = np.bincount(cells, data.weights, tree.n_nodes * n_classes)
-    arrived = counted.astype(float).reshape(-1, n_classes)
-    sum_up(tree.parent, arrived)
-    return arrived
+def node_losses(tree: TreeData, data: Dataset) -> Floats:
+    """`Outcome.node_losses` on some rows. They add up over the parts of a table."""
+    leaves = tree.router.leaves(data.values, 1)
+    return tree.outcome.node_losses(tree.settings.sized_by, tree.parent, leaves, data)
 
 
-def node_losses(tree: Tree, data: Dataset, by: str) -> Floats:
-    """For each node as a leaf, the weighted sums of its rows' losses and of their squares.
-
-    They add up over parts of a table.
-    """
-    nodes, weights, y = routing.leaves(tree, data.values, 1), data.row_weights(), data.y
-    if tree.is_classifier and len(tree.targets) == 1:
-        arrived, losses = class_arrivals(tree, data, nodes), class_losses(tree, by, tree.value)
-        return np.stack([(arrived * losses).sum(axis=1), (arrived * losses**2).sum(axis=1)], axis=1)
-    sums = np.zeros((2, tree.n_nodes))
-    while len(nodes):
-        losses = row_losses(tree, by, tree.value, nodes, y)
-        np.add.at(sums[0], nodes, weights * losses)
-        np.add.at(sums[1], nodes, weights * losses**2)
-        below_root = nodes > 0
-        nodes, weights, y = tree.parent[nodes[below_root]], weights[below_root], y[below_root]
-    return sums.T
-
-
-def prune_by_losses(tree: Tree, losses: Floats) -> Tree:
+def prune_by_losses(tree: TreeData, losses: Floats) -> TreeData:
     """Reduced-error pruning: bottom-up, a subtree that does no better than a leaf becomes one."""
-    below, collapsed = np.zeros(tree.n_nodes), np.zeros(tree.n_nodes, dtype=bool)
+    below, collapsed = np.zeros(tree.n_nodes), tree.n_children == 0
     for nodes in reversed(tree.generations):
-        collapsed[nodes] = (tree.n_children[nodes] == 0) | (
-            losses[nodes] <= below[nodes] * (1 + TIE)
-        )
-        collapsed[nodes] &= tree.mark[nodes] != Mark.FORCED
+        no_better = losses[nodes] <= below[nodes] * (1 + LOSS_TIE)
+        collapsed[nodes] |= no_better & (tree.mark[nodes] != Mark.FORCED)
         if nodes.start:
-            np.add.at(
-                below, tree.parent[nodes], np.where(collapsed[nodes], losses[nodes], below[nodes])
-            )
+            own = np.where(collapsed[nodes], losses[nodes], below[nodes])
+            np.add.at(below, tree.parent[nodes], own)
     return collapse(tree, collapsed)

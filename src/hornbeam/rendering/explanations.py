@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from hornbeam.explanation.evidence import adjustment, evidence, outcome
 from hornbeam.explanation.rules import BLENDING, rules
-from hornbeam.explanation.wording import all_of, figure, gain_scale, of_class
-from hornbeam.model.tree import Tree, single_target
-from hornbeam.rendering.terminal import aligned, display_width, harmless, wrapped
-from hornbeam.wording import amount, counted, percent, series
+from hornbeam.learners.registry import learner_of
+from hornbeam.presentation.registry import wording_of
+from hornbeam.presentation.terminal import aligned, display_width, harmless, wrapped
+from hornbeam.tree.data import TreeData, single_target
+from hornbeam.wording import all_of, amount, counted, figure, gain_scale, of_class, percent, series
 
 if TYPE_CHECKING:  # these load Numba, which showing rules must not
     from hornbeam.explanation.candidates import Candidate
@@ -20,7 +20,7 @@ MOST_CLASSES = 6
 
 def rules_text(model: Any, width: int = 100) -> str:
     """Every rule, with a line for each condition."""
-    tree = single_target(model, "Showing rules")
+    said = wording_of(tree := single_target(model, "Showing rules"))
     lines = [f"{counted(tree.n_leaves, 'rule')} for {harmless(tree.targets[0].name)}."]
     if tree.blends:
         lines += _paragraph(BLENDING, width)
@@ -30,9 +30,9 @@ def rules_text(model: Any, width: int = 100) -> str:
         lines += ["", f"Leaf {rule.leaf}, {percent(rule.support)} of the rows"]
         for at, condition in enumerate(rule.conditions):
             lines += _paragraph(condition, width, "  and  " if at else "  if   ")
-        result = f"{outcome(tree, rule.prediction, rule.leaf)} ({evidence(tree, rule.leaf)})"
+        result = f"{said.prediction(rule.prediction, rule.leaf)} ({said.evidence(rule.leaf)})"
         lines += _paragraph(result, width, "  then " if rule.conditions else "  always ")
-        lines += _paragraph(adjustment(tree, rule.leaf), width, " " * 7)
+        lines += _paragraph(said.adjustment(rule.leaf), width, " " * 7)
     return "\n".join(lines)
 
 
@@ -43,7 +43,7 @@ def sentences_text(lines: Iterable[str], width: int = 100) -> str:
 
 
 def steps_text(
-    tree: Tree, steps: Iterable["Step"], width: int = 100, *, in_full: int = 0
+    tree: TreeData, steps: Iterable["Step"], width: int = 100, *, in_full: int = 0
 ) -> Iterator[str]:
     """A block of text for each step. The chosen split and the first `in_full` show their sums."""
     if preface := _weighting(tree):
@@ -62,12 +62,14 @@ def steps_text(
                     lines += [*_working(tree, step, candidate, scale, width), ""]
         lines += _paragraph(step.verdict, width, "  ")
         if step.is_leaf:
-            predicts = f"Predicts {outcome(tree, step.prediction, step.node)}."
-            lines += _paragraph(f"{predicts} {adjustment(tree, step.node)}".strip(), width, "  ")
+            predicts = f"Predicts {wording_of(tree).prediction(step.prediction, step.node)}."
+            lines += _paragraph(
+                f"{predicts} {wording_of(tree).adjustment(step.node)}".strip(), width, "  "
+            )
         yield "\n".join(lines)
 
 
-def _weighting(tree: Tree) -> str:
+def _weighting(tree: TreeData) -> str:
     sources = {
         "sample weights": tree.settings.weighted,
         "class weights": tree.settings.class_weight,
@@ -78,15 +80,15 @@ def _weighting(tree: Tree) -> str:
     return f"Counts are of rows. Impurities and the fractions in sums allow for {series(used)}."
 
 
-def _contents(tree: Tree, step: "Step") -> str:
+def _contents(tree: TreeData, step: "Step") -> str:
     if step.counts is None or not step.rows:
-        return evidence(tree, step.node)
+        return wording_of(tree).evidence(step.node)
     held = [of_class(amount(rows), label) for label, rows in step.counts.items() if rows]
     return f"{counted(step.rows, 'row')}: {series(held, 2 * MOST_CLASSES)}"
 
 
-def _candidate_table(tree: Tree, step: "Step", scale: float, width: int) -> list[str]:
-    has_ratio = tree.settings.algorithm == "c45"
+def _candidate_table(tree: TreeData, step: "Step", scale: float, width: int) -> list[str]:
+    has_ratio = learner_of(tree.settings).by_ratio
     table = [["", "candidate", "rows", "impurity", "gain", "ratio" * has_ratio, ""]]
     for each in step.candidates:
         sizes = [amount(rows) for rows in each.rows if rows]
@@ -107,20 +109,24 @@ def _candidate_table(tree: Tree, step: "Step", scale: float, width: int) -> list
 
 
 def _working(
-    tree: Tree, step: "Step", candidate: "Candidate", scale: float, width: int
+    tree: TreeData, step: "Step", candidate: "Candidate", scale: float, width: int
 ) -> list[str]:
     """A candidate's branches, and the sum that gives its gain."""
     held = [at for at, rows in enumerate((step.counts or {}).values()) if rows]
     shown = held if len(held) <= MOST_CLASSES else []
     is_steered = tree.settings.by_weight or tree.settings.costs is not None
-    headings = [harmless(tree.classes[at]) for at in shown] if tree.is_classifier else ["mean"]
+    headings = [harmless(tree.classes[at]) for at in shown] + ["mean"] * bool(candidate.means)
     table = [[harmless(candidate.column), "rows", *headings, "weight" * is_steered, "impurity"]]
     filled = [at for at, rows in enumerate(candidate.rows) if rows]
     for at in filled[:MOST_BRANCHES]:
-        if candidate.counts is not None:
-            outcomes = [amount(candidate.counts[at][place]) for place in shown]
-        else:
-            outcomes = [outcome(tree, (candidate.means or ())[at], step.node)]
+        outcomes = [
+            amount(counts[place])
+            for counts in (candidate.counts or ())[at : at + 1]
+            for place in shown
+        ]
+        outcomes += [
+            wording_of(tree).prediction(x, step.node) for x in (candidate.means or ())[at : at + 1]
+        ]
         table.append(
             [
                 f"  {harmless(candidate.branches[at])}",

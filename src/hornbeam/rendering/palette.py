@@ -5,10 +5,6 @@ designed for colour-blind readers. Numbers run from light to dark, so they also 
 Colour only ever backs up words.
 """
 
-import numpy as np
-
-from hornbeam.model.tree import Tree
-
 PAPER = "#ffffff"
 INK = "#1d2733"  # text, and the path of a highlighted row
 MUTED = "#5a6673"  # text of second rank
@@ -60,11 +56,6 @@ def value_colour(value: float, low: float, high: float) -> str:
     place = share * (len(_LOW_TO_HIGH) - 1)
     step = min(int(place), len(_LOW_TO_HIGH) - 2)
     return mix(_LOW_TO_HIGH[step], _LOW_TO_HIGH[step + 1], place - step)
-
-
-def value_range(tree: Tree) -> tuple[float, float]:
-    """The ends of a regression tree's colour scale: its least and greatest prediction."""
-    return float(np.min(tree.value[:, 0])), float(np.max(tree.value[:, 0]))
 
 
 def _channels(colour: str) -> bytes:

@@ -8,13 +8,13 @@ from typing import Any, Literal
 import numpy as np
 from msgspec.structs import replace as replace_field
 
+from hornbeam.codes import BLEND, Mark
 from hornbeam.errors import check_count, one_each
-from hornbeam.model.codes import BLEND, Mark
-from hornbeam.model.conditions import Visit, describe, walk
-from hornbeam.model.editing import count_leaves
-from hornbeam.model.tree import Tree, as_tree
-from hornbeam.rendering.terminal import DIM, Screen, aligned, display_width, wrapped
-from hornbeam.rendering.text_columns import NodeFigures
+from hornbeam.presentation.base import Wording
+from hornbeam.presentation.registry import wording_of
+from hornbeam.presentation.terminal import DIM, Screen, aligned, display_width, wrapped
+from hornbeam.tree.conditions import Visit, describe, walk
+from hornbeam.tree.data import TreeData, as_tree
 
 MOST_LINES = 130  # a tree of more nodes than this is folded,
 FOLDED_LINES = 64  # to about a screenful
@@ -68,29 +68,28 @@ def export_text(
         columns = zip(tree.schema.columns, names, strict=True)
         renamed = tuple(replace_field(column, name=str(name)) for column, name in columns)
         tree = replace(tree, schema=replace_field(tree.schema, columns=renamed))
-    if class_names is not None and tree.is_classifier and len(tree.targets) == 1:
+    if class_names is not None and len(tree.targets) == 1 and tree.classes:
         labels = tuple(map(str, one_each("class_names", class_names, len(tree.classes), "class")))
         tree = replace(tree, targets=(replace_field(tree.targets[0], classes=labels),))
     screen = Screen(encoding=Screen.of(sys.stdout).encoding)
-    figures = NodeFigures(tree, screen, decimals, show_weights)
-    return tree_text(figures, max_depth, spacing=spacing) + "\n"
+    wording = wording_of(tree, screen, decimals=decimals, show_weights=show_weights)
+    return tree_text(wording, max_depth, spacing=spacing) + "\n"
 
 
 def tree_text(
-    figures: NodeFigures, max_depth: Depth, *, spacing: int = 3, hints: Hints | None = None
+    wording: Wording, max_depth: Depth, *, spacing: int = 3, hints: Hints | None = None
 ) -> str:
-    """The lines of a tree and its footnotes, fitted to the figures' screen."""
-    tree, screen = figures.tree, figures.screen
+    """The lines of a tree and its footnotes, fitted to the wording's screen."""
+    tree, screen = wording.tree, wording.screen
     depth = readable_depth(tree) if max_depth == "auto" else max_depth
     if screen.is_terminal:  # a narrow one gives up the bars, and then the deepest questions
         deepest = tree.depth if depth is None else min(depth, tree.depth)
-        if _steps_that_fit(figures, depth, EASY_CONDITION, spacing) < deepest:
-            figures = replace(figures, has_bars=False)
-        fitting = _steps_that_fit(figures, depth, NARROWEST_CONDITION, spacing)
+        if _steps_that_fit(wording, depth, EASY_CONDITION, spacing) < deepest:
+            wording = replace(wording, has_bars=False)
+        fitting = _steps_that_fit(wording, depth, NARROWEST_CONDITION, spacing)
         if max_depth == "auto" and fitting < deepest:
             depth = max(1, fitting - 1)  # one less, to make room for the counts of folded leaves
-    visits, cells, room = _beside_conditions(figures, depth)
-    header, sides = figures.header()
+    visits, (header, *cells), sides, room = _beside_conditions(wording, depth)
     narrowest = NARROWEST_CONDITION if screen.is_terminal else EASY_CONDITION
 
     rows = [["", *(screen.paint(title, DIM) for title in header)]]
@@ -109,7 +108,7 @@ def tree_text(
     return "\n".join([*lines, "", *notes] if notes else lines)
 
 
-def readable_depth(tree: Tree) -> int | None:
+def readable_depth(tree: TreeData) -> int | None:
     """The depth at which a large tree folds; None for a tree small enough to show whole."""
     if tree.n_nodes <= MOST_LINES:
         return None
@@ -117,28 +116,30 @@ def readable_depth(tree: Tree) -> int | None:
 
 
 def _beside_conditions(
-    figures: NodeFigures, depth: int | None
-) -> tuple[list[Visit], list[list[str]], int]:
-    """The nodes to show, their figures, and the width that those leave for the conditions."""
-    tree = figures.tree
-    visits = list(walk(tree, depth))
-    leaves_below = count_leaves(tree)
-    cells = [
-        figures.cells(visit.node, leaves_below[visit.node] if visit.depth == depth else 0)
-        for visit in visits
-    ]
-    header, sides = figures.header()
-    taken = max(map(display_width, aligned([header, *cells], sides)))
-    return visits, cells, figures.screen.width - taken - 2
+    wording: Wording, depth: int | None
+) -> tuple[list[Visit], list[list[str]], str, int]:
+    """The nodes to show; a table of their figures, and its alignment; and the width left over."""
+    tree, screen, n_targets = wording.tree, wording.screen, len(wording.tree.targets)
+    own = wording.columns() if n_targets == 1 else map(wording.target_column, range(n_targets))
+    columns, visits = [*wording.size_columns(), *own], list(walk(tree, depth))
+    table = [[screen.show(column.title) for column in columns]]
+    for visit in visits:
+        node, is_leaf = visit.node, not tree.n_children[visit.node]
+        table.append([c.cell(node) if is_leaf or not c.leaves_only else "" for c in columns])
+        if visit.depth == depth and not is_leaf:
+            count = screen.spell(f"… {tree.leaves_below[node]:,} leaves")
+            table[-1][-1] = screen.paint(count + wording.when_folded(node), DIM)
+    sides = "".join(column.side for column in columns)
+    return visits, table, sides, screen.width - max(map(display_width, aligned(table, sides))) - 2
 
 
-def _steps_that_fit(figures: NodeFigures, depth: int | None, width: int, spacing: int) -> int:
+def _steps_that_fit(wording: Wording, depth: int | None, width: int, spacing: int) -> int:
     """How many steps of indentation leave `width` for a condition."""
-    visits, _, room = _beside_conditions(figures, depth)
+    visits, *_, room = _beside_conditions(wording, depth)
     return (room - len(f"{max(visit.node for visit in visits)} ") - width) // spacing
 
 
-def _stems(tree: Tree, visits: list[Visit], spacing: int) -> Iterator[tuple[str, str]]:
+def _stems(tree: TreeData, visits: list[Visit], spacing: int) -> Iterator[tuple[str, str]]:
     """The lines drawn before each node, and those that continue below it."""
     yield "", ""
     margins = [""]
@@ -150,7 +151,7 @@ def _stems(tree: Tree, visits: list[Visit], spacing: int) -> Iterator[tuple[str,
         yield margin + (("└" if is_last else "├") + "─" * (spacing - 2)).ljust(spacing), below
 
 
-def _condition(tree: Tree, visit: Visit) -> str:
+def _condition(tree: TreeData, visit: Visit) -> str:
     if visit.branch is None:
         return "all rows"
     words = describe(tree, visit.branch, max_levels=FOLDED_LEVELS if _is_long(visit) else None)
@@ -161,7 +162,9 @@ def _is_long(visit: Visit) -> bool:
     return visit.branch is not None and len(visit.branch.levels or ()) > MOST_LEVELS
 
 
-def _footnotes(tree: Tree, visits: list[Visit], depth: int | None, hints: Hints) -> Iterator[str]:
+def _footnotes(
+    tree: TreeData, visits: list[Visit], depth: int | None, hints: Hints
+) -> Iterator[str]:
     if depth is not None and depth < tree.depth:
         way = hints.deeper.format(depth=tree.depth)
         yield f"Folded below depth {depth}; {way} shows all {tree.n_leaves:,} leaves."

@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from hornbeam.codes import Mark
 from hornbeam.errors import HornbeamError, quoted
-from hornbeam.explanation.verdicts import MEASURES
 from hornbeam.exports.python import export_python
 from hornbeam.exports.sql import export_sql
-from hornbeam.model.choices import ALGORITHM_NAMES
-from hornbeam.model.codes import Mark
-from hornbeam.model.settings import Settings
-from hornbeam.model.tree import Tree
+from hornbeam.learners.registry import learner_of
+from hornbeam.settings import Settings
+from hornbeam.tree.data import TreeData
 from hornbeam.wording import counted, series
 
 MOST_CODE = 60_000  # characters
@@ -25,43 +24,46 @@ _OPTIONAL = (
 
 
 @dataclass(frozen=True)
-class Listing:
+class CodeSample:
     format: str
     language: str
     code: str = ""
     excuse: str = "This tree’s code is too long to include. To get it, run:"
 
 
-def listings(tree: Tree) -> list[Listing]:
+def listings(tree: TreeData) -> list[CodeSample]:
     return [
         _listing(tree, "sql", "SQL (DuckDB)", export_sql),
         _listing(tree, "python", "Python", export_python),
     ]
 
 
-def _listing(tree: Tree, format: str, language: str, export: Callable[[Tree], str]) -> Listing:
+def _listing(
+    tree: TreeData, format: str, language: str, export: Callable[[TreeData], str]
+) -> CodeSample:
     try:
         code = export(tree) if tree.n_nodes <= MOST_CODE_NODES else ""
     except HornbeamError as error:
-        return Listing(format, language, excuse=str(error))
-    return Listing(format, language, code if len(code) <= MOST_CODE else "")
+        return CodeSample(format, language, excuse=str(error))
+    return CodeSample(format, language, code if len(code) <= MOST_CODE else "")
 
 
-def settings_lines(tree: Tree) -> Iterator[tuple[str, str]]:
-    settings, defaults, columns = tree.settings, Settings(), tree.schema.columns
-    yield "Algorithm", ALGORITHM_NAMES[settings.algorithm]
-    criterion = MEASURES[settings.criterion]
-    yield "Splits judged by", "gain ratio" if settings.algorithm == "c45" else criterion
+def settings_lines(tree: TreeData) -> Iterator[tuple[str, str]]:
+    settings, learner, columns = tree.settings, learner_of(tree.settings), tree.schema.columns
+    yield "Algorithm", learner.name
+    yield "Splits judged by", "gain ratio" if learner.by_ratio else tree.outcome.criterion.measure
     yield "Size", f"{counted(tree.n_leaves, 'leaf', 'leaves')}, depth {tree.depth}"
     yield "Pruning", _pruning(settings)
     yield "Columns used", f"{len(tree.used_columns):,} of {len(columns):,}"
-    if settings.algorithm == "cart":
-        yield "Thresholds", settings.thresholds
-        yield "Seed", str(settings.seed)
-    if settings.algorithm == "c45":
-        yield "min_cases", f"{settings.min_cases:g}"
+    usual = {
+        "thresholds": ("Thresholds", settings.thresholds),
+        "random_state": ("Seed", str(settings.seed)),
+        "min_cases": ("min_cases", f"{settings.min_cases:g}"),
+    }
+    yield from (line for name, line in usual.items() if learner.takes(tree, name))
     for name in _OPTIONAL:
-        if (value := getattr(settings, name)) != getattr(defaults, name):
+        if not settings.is_default(name):
+            value = getattr(settings, name)
             label = "Lookahead lowers" if name == "prune_by" and settings.tuned else name
             yield label, f"{value:g}" if isinstance(value, float) else str(value)
     if forced := int((tree.mark == Mark.FORCED).sum()):
@@ -83,7 +85,7 @@ def settings_lines(tree: Tree) -> Iterator[tuple[str, str]]:
 
 def _pruning(settings: Settings) -> str:
     folds = f"{settings.folds}-fold cross-validation"
-    if settings.tuned and settings.algorithm == "cart":
+    if settings.tuned and settings.prune == "cv":
         return f"chosen by tuning, in {folds}"
     return {
         None: "none",
@@ -94,7 +96,7 @@ def _pruning(settings: Settings) -> str:
     }[settings.prune]
 
 
-def costs_in_words(tree: Tree, most: int) -> str:
+def costs_in_words(tree: TreeData, most: int) -> str:
     costs, labels = tree.settings.costs or (), list(map(quoted, tree.classes))
     special = [
         f"{cost:g} for predicting {labels[said]} when it is {labels[true]}"

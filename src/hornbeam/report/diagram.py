@@ -2,15 +2,14 @@
 
 import heapq
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from hornbeam.arrays import Flags, Floats
-from hornbeam.model.conditions import Condition, Visit, describe, visit_path
-from hornbeam.model.editing import count_leaves
-from hornbeam.model.tree import Tree
-from hornbeam.rendering.figures.look import MOST_LEVELS
-from hornbeam.report.faces import Face, Scale
+from hornbeam.rendering.figures.folding import reading_order
+from hornbeam.rendering.figures.style import MOST_LEVELS
+from hornbeam.report.view import NodeCard, View
+from hornbeam.tree.conditions import Condition, Visit, describe, visit_path
+from hornbeam.tree.data import TreeData
 from hornbeam.wording import with_signs
 
 TOP_DOWN_LEAVES = 8  # more would not fit side by side
@@ -23,12 +22,12 @@ WIDEST_EDGE = 13  # pixels
 
 
 @dataclass
-class Box:
+class DrawnNode:
     """One drawn node. Its `kind` is "leaf", "split", or "stub" if its children are not drawn."""
 
     visit: Visit
     kind: str
-    face: Face
+    card: NodeCard
     condition: str
     answer: str
     question: str
@@ -46,7 +45,7 @@ class Box:
 
 
 def in_words(
-    tree: Tree, condition: Condition, *, every_route: bool = False, most: int = MOST_LEVELS
+    tree: TreeData, condition: Condition, *, every_route: bool = False, most: int = MOST_LEVELS
 ) -> str:
     """`describe`, with ≤ and ≥. A column's name or a level may hold anything, and is left alone."""
     name = tree.schema.columns[condition.column].name
@@ -56,37 +55,38 @@ def in_words(
     return name + with_signs(words.removeprefix(name))
 
 
-def top_down_leaves(scale: Scale) -> int:
+def top_down_leaves(view: View) -> int:
     """How many leaves fit side by side with no word of a class or a category broken."""
-    columns = scale.tree.schema.columns
-    levels = (str(level) for at in scale.tree.used_columns for level in columns[at].levels)
-    words = re.split(r"[\s-]", " ".join([*scale.classes, *levels]))
+    columns = view.tree.schema.columns
+    levels = (str(level) for at in view.tree.used_columns for level in columns[at].levels)
+    words = re.split(r"[\s-]", " ".join([*view.style.classes, *levels]))
     return max(3, min(TOP_DOWN_LEAVES, LINE_LENGTH // (max(map(len, words)) + 3)))
 
 
-def draw(tree: Tree, scale: Scale, worth: Floats, top_down: Flags) -> list[Box]:
+def draw(view: View, worth: Floats, top_down: Flags) -> list[DrawnNode]:
     """The drawn nodes in reading order. Splits of most `worth` are the first to get room.
 
     `top_down` flags the nodes that remain once the tree is small enough for that layout.
     """
+    tree = view.tree
     opened = _open_splits(tree, worth, MOST_NODES)
     unfolded = _open_splits(tree, worth, MOST_UNFOLDED)
-    leaves = count_leaves(tree)
+    leaves = tree.leaves_below
     boxes = []
-    for node in _reading_order(opened):
+    for node in reading_order(opened):
         visit, edge_start = visit_path(tree, node)[-1], 50.0
         branch, parent = visit.branch, tree.parent[node]
         if node:
             before = leaves[tree.first_child[parent] : node].sum()
             edge_start = round(100 * (leaves[parent] / 2 - before) / leaves[node], 1)
         asks = tree.n_children[node] > 0
-        box = Box(
+        box = DrawnNode(
             visit,
             kind="split" if node in opened else "stub" if asks else "leaf",
-            face=scale.face(node),
+            card=view.card(node),
             condition=in_words(tree, branch) if branch else "All rows",
-            answer=scale.look.answer(branch) if branch else "",
-            question=tree.schema.columns[tree.column[node]].name if asks else "",
+            answer=view.style.answer(branch) if branch else "",
+            question=tree.asked(node).name if asks else "",
             leaves=int(leaves[node]),
             flow=round(1.5 + WIDEST_EDGE * tree.rows[node] / tree.rows[0], 1),
             edge_start=edge_start,
@@ -101,7 +101,7 @@ def draw(tree: Tree, scale: Scale, worth: Floats, top_down: Flags) -> list[Box]:
     return boxes
 
 
-def _open_splits(tree: Tree, worth: Floats, room: int) -> dict[int, list[int]]:
+def _open_splits(tree: TreeData, worth: Floats, room: int) -> dict[int, list[int]]:
     """The splits that fit in `room` nodes, each with its drawn children. The root always fits."""
     opened: dict[int, list[int]] = {}
     waiting = [(0.0, 0.0, 0)]
@@ -116,11 +116,3 @@ def _open_splits(tree: Tree, worth: Floats, room: int) -> dict[int, list[int]]:
         for child in children:
             heapq.heappush(waiting, (-worth[child], -tree.rows[child], child))
     return opened
-
-
-def _reading_order(opened: dict[int, list[int]]) -> Iterator[int]:
-    waiting = [0]
-    while waiting:
-        node = waiting.pop()
-        yield node
-        waiting += reversed(opened.get(node, ()))

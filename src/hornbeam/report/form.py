@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from hornbeam.arrays import Floats, Ints
-from hornbeam.model.codes import Test
-from hornbeam.model.conditions import walk
-from hornbeam.model.tree import TIE, Tree
+from hornbeam.codes import Test
 from hornbeam.report.diagram import in_words
-from hornbeam.report.faces import Scale
+from hornbeam.report.view import View
 from hornbeam.table.cells import DAY, decode_cell
+from hornbeam.tree.conditions import walk
+from hornbeam.tree.data import TreeData
 
 SECOND = 1_000_000  # in microseconds
 # Each kind's input, and what the browser's milliseconds are multiplied by to encode it.
@@ -32,12 +32,12 @@ class Field:
     levels: list[tuple[int, str]] = field(default_factory=list)
 
 
-def form_fields(tree: Tree, values: Floats) -> list[Field]:
+def form_fields(tree: TreeData, values: Floats) -> list[Field]:
     """A field for each column that the tree asks about, holding its mode or rounded median."""
     return [_field(tree, at, values[:, at]) for at in tree.used_columns]
 
 
-def _field(tree: Tree, at: int, cells: Floats) -> Field:
+def _field(tree: TreeData, at: int, cells: Floats) -> Field:
     column, known = tree.schema.columns[at], cells[np.isfinite(cells)].astype(float)
     if column.is_category:
         mode = str(np.bincount(known.astype(int)).argmax()) if len(known) else ""
@@ -66,44 +66,31 @@ def _rounded_median(cells: Floats) -> str:
     return repr(round(median, digits) + 0.0).removesuffix(".0")
 
 
-def routing_table(tree: Tree, scale: Scale, opens_at: Ints) -> dict[str, Any]:
+def routing_table(view: View, opens_at: Ints) -> dict[str, Any]:
     """The whole tree, drawn or not. `opens_at` is the first slider step that keeps each split."""
-    nodes = range(tree.n_nodes)
+    tree = view.tree
     wordings: dict[str, int] = {}
     condition = [0] * tree.n_nodes
     for visit in walk(tree):
         words = in_words(tree, visit.branch) if visit.branch else ""
         condition[visit.node] = wordings.setdefault(words, len(wordings))
-    table = {
+    return {
         "nChildren": tree.n_children.tolist(),
         "firstChild": np.where(tree.n_children > 0, tree.first_child, 0).tolist(),
         "field": np.searchsorted(tree.used_columns, tree.column).tolist(),
-        "test": [_test(tree, node) for node in nodes],
+        "test": [_test(tree, node) for node in range(tree.n_nodes)],
         "missingBranch": tree.missing_branch.tolist(),
         "opensAt": opens_at.tolist(),
         "conditions": list(wordings),
         "condition": condition,
         "rows": [int(rows) if rows.is_integer() else rows for rows in tree.rows.round(1).tolist()],
-        "classes": scale.classes,
-    }
-    if not tree.is_classifier:
-        return table | {"outcome": [scale.outcome(node) for node in nodes]}
-    # Only a blend is decided in the browser, so only then does it need every digit.
-    chances = tree.value if tree.blends else tree.value.round(5)
-    costs = tree.settings.costs
-    return table | {
-        "outcome": tree.decision[:, 0].tolist(),
-        "chances": [{at: p for at, p in enumerate(row) if p} for row in chances.tolist()],
-        "share": tree.share.tolist() if tree.blends else None,
-        "costs": costs,
-        "tie": TIE * (1 if costs is None else max(map(max, costs))),
+        "classes": view.style.classes,
+        **view.script_parts(),
     }
 
 
-def _test(tree: Tree, node: int) -> float | dict[int, int] | None:
+def _test(tree: TreeData, node: int) -> float | dict[int, int] | None:
     """The greatest number that takes the first branch, or each level's branch."""
     if tree.test[node] == Test.LEVELS:
-        listed = tree.listed_levels(node)
-        codes, branches = tree.level_code[listed].tolist(), tree.level_branch[listed].tolist()
-        return dict(zip(codes, branches, strict=True))
+        return tree.level_table(node)
     return float(tree.limit[node]) if tree.test[node] == Test.CUT else None

@@ -2,7 +2,6 @@
 
 import os
 from base64 import b64encode
-from collections.abc import Sequence
 from hashlib import sha256
 from importlib.resources import files
 from typing import Any
@@ -12,24 +11,28 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from jinja2.ext import Extension
 from markupsafe import Markup
 
-from hornbeam.arrays import Ints
 from hornbeam.atomic import replacing
-from hornbeam.model.editing import importances
-from hornbeam.model.tree import Tree
-from hornbeam.report import about, mistakes
+from hornbeam.learners.registry import learner_of
+from hornbeam.outcomes.classes import Classes
+from hornbeam.outcomes.numbers import Numbers
+from hornbeam.outcomes.registry import entry_for
+from hornbeam.report import about
+from hornbeam.report.assessment import Assessment, assess
+from hornbeam.report.class_view import ClassView
 from hornbeam.report.diagram import draw, top_down_leaves
-from hornbeam.report.faces import Scale
 from hornbeam.report.form import form_fields, routing_table
 from hornbeam.report.leaf_rules import rule_table
+from hornbeam.report.number_view import NumberView
 from hornbeam.report.panels import node_panels
 from hornbeam.report.sizes import Sizes
-from hornbeam.report.summary import summarise_trial
-from hornbeam.report.trial import Trial, run_trial, trial_of_folds
-from hornbeam.table.dataset import Dataset
+from hornbeam.report.summary import summary_of
+from hornbeam.report.view import View
+from hornbeam.tree.data import TreeData
 from hornbeam.version import __version__
 from hornbeam.wording import counted, percent
 
 MOST_IMPORTANCES = 10
+VIEWS: dict[type, type[View]] = {Classes: ClassView, Numbers: NumberView}
 
 
 def write_report(
@@ -57,29 +60,17 @@ def write_report(
         groups: A label for each row. Rows that share one stay in the same fold.
         title: The heading, by default "Predicting" and the target's name.
     """
-    write_page(run_trial(model, X, y, sample_weight, groups, cv=cv), path, title=title)
-
-
-def write_fit_report(
-    tree: Tree,
-    data: Dataset,
-    path: str | os.PathLike[str],
-    *,
-    folds: Sequence[tuple[Tree, Ints]],
-    source: str = "",
-) -> None:
-    """The report of a fit whose held-out trees, each with its test rows, are already grown."""
-    write_page(trial_of_folds(tree, data, folds), path, source=source)
+    write_page(assess(model, X, y, sample_weight, groups, cv=cv), path, title=title)
 
 
 def write_page(
-    trial: Trial, path: str | os.PathLike[str], *, title: str | None = None, source: str = ""
+    test: Assessment, path: str | os.PathLike[str], *, title: str | None = None, source: str = ""
 ) -> None:
     script = _static("routing.js", "page.js")
     template = _environment().get_template("page.html")
     page = template.render(
-        _content(trial),
-        title=title or f"Predicting {trial.tree.targets[0].name}",
+        _content(test),
+        title=title or f"Predicting {test.tree.targets[0].name}",
         source=source,
         version=__version__,
         style=_static("page.css", "tree.css"),
@@ -91,40 +82,39 @@ def write_page(
         draft.write_bytes(page.replace("\r", "&#13;").encode(errors="xmlcharrefreplace"))
 
 
-def _content(trial: Trial) -> dict[str, Any]:
-    tree = trial.tree
-    scale = Scale(tree)
-    sizes = Sizes(trial)
-    curve, side_by_side = sizes.curve(), top_down_leaves(scale)
-    boxes = draw(tree, scale, sizes.worth, sizes.nodes_within(side_by_side))
+def _content(test: Assessment) -> dict[str, Any]:
+    tree, view = test.tree, entry_for(test.tree.outcome, VIEWS)(test)
+    sizes = Sizes(view)
+    curve, side_by_side = sizes.curve(), top_down_leaves(view)
+    boxes = draw(view, sizes.worth, sizes.nodes_within(side_by_side))
     steps = sizes.steps(curve)
     return {
         "tree": tree,
-        "scale": scale,
-        "summary": summarise_trial(trial, scale),
+        "view": view,
+        "by_ratio": learner_of(tree.settings).by_ratio,
+        "summary": summary_of(view),
         "boxes": boxes,
         "drawn": {box.node for box in boxes},
-        "rules": rule_table(trial, scale),
-        "confusion": mistakes.confusion(trial, scale) if tree.is_classifier else None,
-        "residuals": None if tree.is_classifier else mistakes.residuals(trial, scale),
+        "rules": rule_table(view),
+        **{"key": [], "confusion": None} | view.page_parts(),
         "importances": _importances(tree),
         "unused": len(tree.schema.columns) - len(tree.used_columns),
         "sizes": steps,
         "curve": curve,
-        "panels": node_panels(trial, scale, boxes),
-        "fields": form_fields(tree, trial.data.values),
+        "panels": node_panels(view, boxes),
+        "fields": form_fields(tree, test.data.values),
         "listings": about.listings(tree),
         "settings": about.settings_lines(tree),
         "script_data": {
-            "tree": routing_table(tree, scale, sizes.opens_at),
+            "tree": routing_table(view, sizes.opens_at),
             "sizes": steps,
             "topDownLeaves": side_by_side,
         },
     }
 
 
-def _importances(tree: Tree) -> list[tuple[str, float]]:
-    shares, names = importances(tree), tree.schema.names
+def _importances(tree: TreeData) -> list[tuple[str, float]]:
+    shares, names = tree.importances(), tree.schema.names
     ranked = [(names[at], float(shares[at])) for at in tree.used_columns]
     ranked.sort(key=lambda each: -each[1])
     if len(rest := ranked[MOST_IMPORTANCES:]) > 1:

@@ -1,19 +1,19 @@
 """The tree at each size that the slider offers, and the curve of error by size."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from hornbeam.arrays import Flags, Floats, Ints
-from hornbeam.evaluation.held_out import Fold
-from hornbeam.evaluation.scores import summarise
-from hornbeam.model.editing import collapse, surviving
-from hornbeam.model.tree import Tree
+from hornbeam.evaluation.scores import Fold, summarise
 from hornbeam.pruning.cost_complexity import pruning_sequence
+from hornbeam.report.assessment import Basis
 from hornbeam.report.axes import Axis, count_axis, round_axis, short_number
-from hornbeam.report.losses import loss_name, loss_of, loss_text, predicted_by, remembered_loss
-from hornbeam.report.trial import Basis, Trial
+from hornbeam.report.view import View
+from hornbeam.tree.builder import collapse
+from hornbeam.tree.data import TreeData
 from hornbeam.wording import counted
 
 EVERY_SIZE_UP_TO = 12  # steps; the rest are thinned
@@ -23,14 +23,14 @@ FURTHER_STEPS = 16
 class Subtrees:
     """A tree's nested best subtrees, from the smallest up to the tree itself."""
 
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: TreeData) -> None:
         sequence = pruning_sequence(tree, tree.settings.sized_by)
         smaller = sequence.n_leaves < tree.n_leaves
         self.tree, self.worth = tree, sequence.collapse_values
         self.alphas = np.append(sequence.alphas[smaller][::-1], -1.0)
         self.n_leaves = np.append(sequence.n_leaves[smaller][::-1], tree.n_leaves)
 
-    def within(self, n_leaves: int) -> Tree:
+    def within(self, n_leaves: int) -> TreeData:
         """The largest that has at most this many leaves, or else the smallest."""
         step = max(0, int(np.searchsorted(self.n_leaves, n_leaves, side="right")) - 1)
         return collapse(self.tree, self.worth <= self.alphas[step])
@@ -44,7 +44,7 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Curve:
+class SizeChart:
     across: Axis
     up: Axis
     lines: list[Line]
@@ -54,46 +54,51 @@ class Curve:
 class Sizes:
     """The slider's steps, and the loss at each."""
 
-    def __init__(self, trial: Trial) -> None:
-        self.trial, tree = trial, trial.tree
+    def __init__(self, view: View) -> None:
+        self.view, test, tree = view, view.test, view.tree
         own = Subtrees(tree)
         steps = _thinned(len(own.alphas))
         self.worth, self.leaves = own.worth, own.n_leaves[steps]
         self.opens_at = np.searchsorted(-own.alphas[steps], -own.worth, side="right")
         self.opens_at[tree.n_children == 0] = 0
-        if trial.is_training_table:
-            self.training = self._losses([trial.on_training])
+        if test.is_training_table:
+            self.training = self._losses([test.on_training])
         else:
-            self.training = np.array([remembered_loss(own.within(n)) for n in self.leaves])
-        self.held_out = None if trial.basis is Basis.TRAINING else self._losses(list(trial.folds))
-        self.held_out_name = "held-out rows" if trial.by_other_trees else "these rows"
+            self.training = np.array([view.remembered_loss(own.within(n)) for n in self.leaves])
+        self.held_out = None if test.basis is Basis.TRAINING else self._losses(list(test.folds))
+        self.held_out_name = "held-out rows" if test.by_other_trees else "these rows"
 
     def nodes_within(self, n_leaves: int) -> Flags:
         """The nodes that some step of at most this many leaves keeps."""
         steps = np.searchsorted(self.leaves, n_leaves, side="right")
-        return surviving(self.trial.tree, self.opens_at >= steps)
+        tree, is_cut = self.view.tree, self.opens_at >= steps
+        return np.append(True, ~is_cut[tree.parent[1:]])
 
     def _losses(self, folds: list[Fold]) -> Floats:
         """At each size the folds' trees are cut back alike; at the last they stand as they are."""
-        parts = [(Subtrees(fold.tree), fold, self.trial.data.values[fold.rows]) for fold in folds]
-        results = [
-            summarise([predicted_by(each.within(n), fold, values) for each, fold, values in parts])
+        parts = [(Subtrees(f.tree), f, self.view.test.data.values[f.rows]) for f in folds]
+        smaller = (
+            [
+                replace(fold, predicted=each.within(n).decisions(values))
+                for each, fold, values in parts
+            ]
             for n in self.leaves[:-1]
-        ]
-        return np.array([loss_of(self.trial.tree, r) for r in (*results, summarise(folds))])
+        )
+        results = (summarise(each, in_detail=False) for each in chain(smaller, [folds]))
+        return np.array([self.view.losses(result)[0] for result in results])
 
-    def steps(self, curve: Curve | None) -> list[dict[str, Any]]:
+    def steps(self, curve: SizeChart | None) -> list[dict[str, Any]]:
         """What the script shows at each position of the slider."""
         shown = self.training if self.held_out is None else self.held_out
         rows = "training rows" if self.held_out is None else self.held_out_name
-        measure = loss_name(self.trial.tree).lower()
+        measure = self.view.loss_name.lower()
         places = curve.across.place(self.leaves * 1.0) if curve else np.zeros(1)
         return [
             {
                 "leaves": leaves,
                 "x": round(100 * place, 2),
                 "words": f"{counted(leaves, 'leaf', 'leaves')}: {measure} "
-                f"{loss_text(self.trial.tree, loss)} on {rows}",
+                f"{self.view.loss_text(loss)} on {rows}",
             }
             for leaves, place, loss in zip(self.leaves.tolist(), places, shown, strict=True)
         ]
@@ -106,10 +111,10 @@ class Sizes:
                 return f"{enough:,} leaves already give at least 90% of the improvement."
         return "Where the blue line levels off, further leaves add little."
 
-    def curve(self) -> Curve | None:
+    def curve(self) -> SizeChart | None:
         if len(self.leaves) == 1:
             return None
-        tree = self.trial.tree
+        view = self.view
         series = [("training", "Training rows", self.leaves, self.training)]
         caption = "The error as the tree is cut back; lower is better. "
         if self.held_out is None:
@@ -117,7 +122,7 @@ class Sizes:
         else:
             series.append(("held-out", self.held_out_name.capitalize(), self.leaves, self.held_out))
             caption += self._enough(self.held_out)
-        if (search := _search(tree)) is not None:
+        if (search := _search(view)) is not None:
             series.insert(0, ("search", "While choosing the size", *search))
             caption += (
                 " The dashed orange line is the search that chose the size; its lowest point is a "
@@ -125,14 +130,13 @@ class Sizes:
             )
         across = count_axis("Leaves", int(max(leaves[-1] for *_, leaves, _ in series)))
         highest = max(float(losses.max()) for *_, losses in series)
-        is_rate = tree.is_classifier and not tree.settings.costs
-        up = round_axis(loss_name(tree), 0, highest, _percent_tick if is_rate else short_number)
+        up = round_axis(view.loss_name, 0, highest, _percent_tick if view.is_rate else short_number)
         lines = []
         for kind, name, leaves, losses in series:
             xs, ys = 100 * across.place(leaves * 1.0), 100 - 100 * up.place(losses)
             points = zip(xs.round(2).tolist(), ys.round(2).tolist(), strict=True)
             lines.append(Line(kind, name, list(points)))
-        return Curve(across, up, lines, caption)
+        return SizeChart(across, up, lines, caption)
 
 
 def _percent_tick(share: float, step: float) -> str:
@@ -147,16 +151,11 @@ def _thinned(count: int) -> Ints:
     return np.union1d(np.arange(EVERY_SIZE_UP_TO), further)
 
 
-def _search(tree: Tree) -> tuple[Ints, Floats] | None:
+def _search(view: View) -> tuple[Ints, Floats] | None:
     """The pruning table as leaves and losses, if it measured what the report measures."""
-    settings, table = tree.settings, tree.pruning_table
-    if tree.is_classifier:
-        comparable = settings.sized_by == "error" and settings.class_weight is None
-    else:
-        comparable = settings.criterion == "squared_error"
-    if len(table) < 2 or not comparable:
+    tree, table = view.tree, view.tree.pruning_table
+    if len(table) < 2 or not tree.outcome.is_pruned_by_error:
         return None
     rows = [table[at] for at in _thinned(len(table))]
-    relative = np.array([row.cv_error for row in rows]) ** (1 if tree.is_classifier else 0.5)
-    root = collapse(tree, np.arange(tree.n_nodes) == 0)
-    return np.array([row.splits + 1 for row in rows]), relative * remembered_loss(root)
+    errors = np.array([row.cv_error for row in rows]) * tree.outcome.training_error(np.array([0]))
+    return np.array([row.splits + 1 for row in rows]), view.as_loss(errors)

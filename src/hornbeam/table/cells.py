@@ -59,7 +59,7 @@ def as_level(cell: Any) -> Label:
 
 def level_code(column: Column, cell: Any) -> int | None:
     """The code of a known cell, or None if training never saw it. 7 and "7" are one level."""
-    level = as_level(cell)
+    level = as_level(plain(cell))
     code = column.codes.get(level)
     if code is not None or not column.levels:
         return code

@@ -1,16 +1,18 @@
 """Everything a learner needs from the user's data, encoded once."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from msgspec import Struct
 
-from hornbeam.arrays import Array, Floats
+from hornbeam.arrays import Array, Floats, Ints, offsets
 from hornbeam.errors import HornbeamError, quoted
+from hornbeam.settings import Task
 from hornbeam.table.encoding import encode_training
 from hornbeam.table.schema import Schema, Target
-from hornbeam.table.targets import encode_targets, encode_weights
+from hornbeam.table.targets import encode_targets, encode_truth, encode_weights
 
 
 class Profile(Struct, frozen=True, forbid_unknown_fields=True):
@@ -19,6 +21,28 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True):
     missing: tuple[float, ...]
     low: tuple[float, ...]
     high: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Census:
+    """All that parameters need to know of a table: its form, and how many rows have each label."""
+
+    schema: Schema
+    targets: tuple[Target, ...]
+    n_rows: int  # that weigh something
+    y: Floats
+    counts: Array | None  # how many of those rows each row of `y` stands for; None for one each
+    weighted: bool
+
+    def with_class_weights(self, factors: Sequence[float] | None) -> "Census":
+        """Less the rows whose class weighs nothing."""
+        if factors is None:
+            return self
+        slots = (self.y + class_starts(self.targets)[:-1]).astype(np.intp)
+        counts = np.array(factors)[slots].all(axis=1) * (1 if self.counts is None else self.counts)
+        if not (n_rows := int(counts.sum())):
+            raise HornbeamError("class_weight gives every row a weight of zero.")
+        return replace(self, n_rows=n_rows, counts=counts)
 
 
 @dataclass(frozen=True)
@@ -36,8 +60,26 @@ class Dataset:
         return len(self.y)
 
     @property
-    def is_classification(self) -> bool:
-        return bool(self.targets[0].classes)
+    def census(self) -> Census:
+        counts = None if self.weights is None else self.weights > 0
+        n_rows = len(self) if counts is None else int(counts.sum())
+        return Census(self.schema, self.targets, n_rows, self.y, counts, counts is not None)
+
+    @property
+    def labels(self) -> Array:
+        """The first target, as scikit-learn's splitters expect it."""
+        return self.strata if self.targets[0].classes else self.y[:, 0]
+
+    @property
+    def strata(self) -> Ints:
+        """The groups that folds keep in balance: the first target's classes, or else just one."""
+        has_classes = self.targets[0].classes
+        return self.y[:, 0].astype(np.intp) if has_classes else np.zeros(len(self), np.intp)
+
+    @property
+    def slots(self) -> Floats:
+        """`y`, with the classes of several targets numbered end to end."""
+        return self.y if len(self.targets) == 1 else self.y + class_starts(self.targets)[:-1]
 
     def row_weights(self) -> Floats:
         return np.ones(len(self)) if self.weights is None else self.weights
@@ -58,6 +100,13 @@ class Dataset:
         except TypeError:
             raise HornbeamError("groups must be all text or all numbers, with no gaps.") from None
         return replace(self, groups=np.asarray(groups))
+
+    def with_class_weights(self, factors: Sequence[float] | None) -> "Dataset":
+        """`factors` has one for each class, those of several targets end to end."""
+        if factors is None:
+            return self
+        of_rows = np.array(factors)[self.slots.astype(np.intp)].prod(axis=1)
+        return replace(self, weights=self.row_weights() * of_rows)
 
     def present(self) -> "Dataset":
         """Without the rows of weight zero, which count as absent."""
@@ -82,16 +131,25 @@ def checked_profile(schema: Schema, missing: Floats, low: Floats, high: Floats) 
     return Profile(tuple(missing.tolist()), tuple(low.tolist()), tuple(high.tolist()))
 
 
+def class_starts(targets: Sequence[Target]) -> Ints:
+    """Where each target's classes start when laid end to end, and then their total number."""
+    return offsets(np.array([len(target.classes) for target in targets]))
+
+
 def encode_dataset(
-    X: Any,
-    y: Any,
-    sample_weight: Any = None,
-    *,
-    classify: bool,
-    categorical: Any = "auto",
-    n_jobs: int | None = 1,
+    X: Any, y: Any, weights: Any = None, *, task: Task, categorical: Any = "auto", n_jobs: Any = 1
 ) -> Dataset:
     """Check and encode a training table. Rows of weight zero are still in it."""
     schema, values = encode_training(X, categorical, n_jobs)
-    targets, encoded = encode_targets(y, len(values), classify)
-    return Dataset(schema, targets, values, encoded, encode_weights(sample_weight, len(values)))
+    targets, encoded = encode_targets(y, len(values), task)
+    return Dataset(schema, targets, values, encoded, encode_weights(weights, len(values)))
+
+
+def encode_like(
+    schema: Schema, targets: tuple[Target, ...], values: Floats, y: Any, weights: Any
+) -> Dataset:
+    """Encoded rows with their labels for a fitted tree. A class that training lacked is -1."""
+    if not len(values):
+        raise HornbeamError("The table has no rows.")
+    truth = encode_truth(y, len(values), targets)
+    return Dataset(schema, targets, values, truth, encode_weights(weights, len(values)))

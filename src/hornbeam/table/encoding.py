@@ -8,8 +8,14 @@ from typing import Any
 import numpy as np
 
 from hornbeam.arrays import Floats
-from hornbeam.errors import HornbeamError, UnknownCategoryWarning, nearest, quoted
-from hornbeam.limits import MAX_COLUMNS, MAX_ROWS
+from hornbeam.errors import (
+    MAX_COLUMNS,
+    MAX_ROWS,
+    HornbeamError,
+    UnknownCategoryWarning,
+    nearest,
+    quoted,
+)
 from hornbeam.table.cells import DAY, encode_cell
 from hornbeam.table.frames import Coded, Frame, Measured, RawColumn, as_frame
 from hornbeam.table.inference import as_coded, infer_column, listed_categories
@@ -48,7 +54,9 @@ def encode_training(
     narrow = all(map(_fits_float32, columns, raws))
     values = np.empty((frame.n_rows, len(raws)), np.float32 if narrow else np.float64, order="F")
     threads = thread_count(n_jobs) if frame.n_rows >= THREADED_ROWS else 0
-    map_threads(lambda at: _fill(values[:, at], columns[at], raws[at]), range(len(raws)), threads)
+    map_threads(
+        lambda at: encode_column(values[:, at], columns[at], raws[at]), range(len(raws)), threads
+    )
     return Schema(tuple(columns), named=frame.names is not None), values
 
 
@@ -72,7 +80,7 @@ def encode_quietly(
     values = np.zeros((frame.n_rows, len(schema.columns)), order="F")
     unknown = []
     for at, source in zip(needed, sources, strict=True):
-        unknown += _fill(values[:, at], schema.columns[at], frame.column(source))
+        unknown += encode_column(values[:, at], schema.columns[at], frame.column(source))
     return values, unknown
 
 
@@ -151,7 +159,7 @@ def _fits_float32(column: Column, raw: RawColumn) -> bool:
     return max(int(raw.cells.max()), -int(raw.cells.min())) <= FLOAT32_LEVELS
 
 
-def _fill(out: Floats, column: Column, raw: RawColumn) -> list[UnknownLevel]:
+def encode_column(out: Floats, column: Column, raw: RawColumn) -> list[UnknownLevel]:
     """Encode one column into `out`, and return the categories that the schema lacks."""
     if isinstance(raw, Measured) and raw.kind == column.kind == "number":
         out[:] = raw.cells

@@ -5,13 +5,13 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from hornbeam.arrays import Array, Ints
-from hornbeam.errors import HornbeamError, HornbeamTypeError, quoted
-from hornbeam.limits import MAX_DENSE_BYTES
+from hornbeam.errors import MAX_DENSE_BYTES, HornbeamError, HornbeamTypeError, quoted
 from hornbeam.table.cells import is_missing, plain
 from hornbeam.table.schema import Kind
 
@@ -78,23 +78,24 @@ def as_frame(X: Any) -> Frame:
     return _array_frame(X if isinstance(X, np.ma.MaskedArray) else np.asarray(X))
 
 
-def as_columns(y: Any, name: object = "y") -> Frame:
+def as_columns(y: Any, name: object = None) -> Frame:
     """Open a target, which may be a single column as well as a table."""
     if not isinstance(y, np.ndarray | list | tuple):
         import narwhals as nw
 
         series = _from_native(y)
         if isinstance(series, nw.Series):
-            # A PyArrow column has no public name, but one taken from a table remembers it.
-            title = series.name or getattr(y, "_name", None)
+            title = series.name
+            if name is None and series.implementation.is_pyarrow() and find_spec("pandas"):
+                title = y.to_pandas().name  # which is the only way that PyArrow tells it
             names = [title] if title and isinstance(title, str) else None
-            return Frame(len(series), 1, names, lambda _: _series_column(series, name))
+            return Frame(len(series), 1, names, lambda _: _series_column(series, name or "y"))
         if isinstance(series, nw.DataFrame | nw.LazyFrame) or hasattr(y, "toarray"):
             return as_frame(y)
         if hasattr(y, "categories") and hasattr(y, "codes"):
             return Frame(len(y), 1, None, lambda _: _pandas_categories(y))
         if hasattr(y, "__arrow_c_array__"):
-            return Frame(len(y), 1, None, lambda _: _arrow_column(y, name))
+            return Frame(len(y), 1, None, lambda _: _arrow_column(y, name or "y"))
         y = np.asarray(y)
     if isinstance(y, np.ndarray):
         return _array_frame(y.reshape(-1, 1) if y.ndim == 1 else y)
@@ -251,7 +252,7 @@ def _pandas_categories(held: Any) -> Coded:
 def _arrow_column(cells: Any, name: object) -> RawColumn:
     import pyarrow as pa
 
-    from hornbeam.table.files.arrow import is_known, joined, to_numpy
+    from hornbeam.table.arrow import is_known, joined, to_numpy
 
     cells = joined(cells)
     kind, is_a = cells.type, pa.types

@@ -67,3 +67,8 @@ class Target(Struct, frozen=True, forbid_unknown_fields=True):
 
     name: str
     classes: tuple[Label, ...] = ()
+
+    @property
+    def column(self) -> Column:
+        """The target as a column, for reading its cells."""
+        return Column(self.name, "category" if self.classes else "number", self.classes)

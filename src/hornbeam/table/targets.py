@@ -5,30 +5,25 @@ from typing import Any
 import numpy as np
 
 from hornbeam.arrays import Floats
-from hornbeam.errors import HornbeamError, quoted
-from hornbeam.limits import MAX_CLASSES
+from hornbeam.errors import MAX_CLASSES, HornbeamError, quoted
+from hornbeam.settings import Task
 from hornbeam.table.cells import as_level, encode_cell, kind_of
+from hornbeam.table.encoding import UnknownLevel, encode_column
 from hornbeam.table.frames import Frame, Measured, RawColumn, as_columns
 from hornbeam.table.inference import as_coded
-from hornbeam.table.schema import Column, Label, Target
+from hornbeam.table.schema import Target
 
 LARGEST = 1e90  # of a target or a weight, so that weighted sums of squares are still floats
 
 
-def encode_targets(y: Any, n_rows: int, classify: bool) -> tuple[tuple[Target, ...], Floats]:
+def encode_targets(y: Any, n_rows: int, task: Task) -> tuple[tuple[Target, ...], Floats]:
     """The targets, and a matrix with one column for each: class positions, or the numbers."""
     frame = _open(y, n_rows)
     single = frame.n_columns == 1
     names = frame.names or (["y"] if single else [f"y{at}" for at in range(frame.n_columns)])
     encoded = np.empty((n_rows, frame.n_columns))
-    targets = []
-    for at, name in enumerate(names):
-        raw = frame.column(at)
-        if classify:
-            targets.append(Target(name, _fill_classes(encoded[:, at], name, raw)))
-        else:
-            _fill_numbers(encoded[:, at], name, raw)
-            targets.append(Target(name))
+    fill = _fill_classes if task == "classification" else _fill_numbers
+    targets = [fill(encoded[:, at], name, frame.column(at)) for at, name in enumerate(names)]
     return tuple(targets), encoded
 
 
@@ -44,10 +39,23 @@ def encode_truth(y: Any, n_rows: int, targets: tuple[Target, ...]) -> Floats:
             continue
         coded = as_coded(frame.column(at))
         _refuse_gaps(target.name, coded.codes < 0)
-        column = Column(target.name, "category", target.classes)
-        codes = np.array([encode_cell(column, cell) for cell in coded.distinct], dtype=float)
+        codes = np.array([encode_cell(target.column, cell) for cell in coded.distinct], dtype=float)
         encoded[:, at] = np.nan_to_num(codes, nan=-1)[coded.codes]
     return encoded
+
+
+def encode_labels(y: Any, n_rows: int, target: Target) -> tuple[Floats, list[UnknownLevel]]:
+    """Labels that may have gaps, which are NaN; and the classes, coded -1, that are new."""
+    frame, truth = as_columns(y), np.empty(n_rows)
+    if (frame.n_rows, frame.n_columns) != (n_rows, 1):
+        raise HornbeamError(
+            f"y needs one label for each of X's {n_rows:,} rows, but its shape is "
+            f"({frame.n_rows}, {frame.n_columns})."
+        )
+    if unknown := encode_column(truth, target.column, raw := frame.column(0)):
+        truth[np.isnan(truth) & (as_coded(raw).codes >= 0)] = -1
+    _refuse_huge(target.name, truth)
+    return truth, unknown
 
 
 def encode_weights(sample_weight: Any, n_rows: int) -> Floats | None:
@@ -92,7 +100,7 @@ def _refuse_gaps(name: str, gaps: Any) -> None:
         )
 
 
-def _fill_classes(out: Floats, name: str, raw: RawColumn) -> tuple[Label, ...]:
+def _fill_classes(out: Floats, name: str, raw: RawColumn) -> Target:
     coded = as_coded(raw)
     _refuse_gaps(name, coded.codes < 0)
     used = np.flatnonzero(np.bincount(coded.codes, minlength=len(coded.distinct)))
@@ -119,10 +127,10 @@ def _fill_classes(out: Floats, name: str, raw: RawColumn) -> tuple[Label, ...]:
     codes = np.zeros(len(coded.distinct))
     codes[used] = [places[label] for label in labels]
     out[:] = coded.codes if (codes == np.arange(len(codes))).all() else codes.take(coded.codes)
-    return classes
+    return Target(name, classes)
 
 
-def _fill_numbers(out: Floats, name: str, raw: RawColumn) -> None:
+def _fill_numbers(out: Floats, name: str, raw: RawColumn) -> Target:
     if isinstance(raw, Measured) and raw.kind == "number" and raw.gaps is None:
         out[:] = raw.cells
     else:
@@ -136,5 +144,10 @@ def _fill_numbers(out: Floats, name: str, raw: RawColumn) -> None:
                 f"{quoted(odd)}."
             ) from None
     _refuse_gaps(name, np.isnan(out))
-    if len(out) and max(out.max(), -out.min()) > LARGEST:
+    _refuse_huge(name, out)
+    return Target(name)
+
+
+def _refuse_huge(name: str, numbers: Floats) -> None:
+    if max(np.fmax.reduce(numbers, initial=0), -np.fmin.reduce(numbers, initial=0)) > LARGEST:
         raise HornbeamError(f"The target {quoted(name)} holds infinity, or a value beyond 1e90.")

@@ -9,14 +9,8 @@ from matplotlib.figure import Figure
 from pictures import WORDS, assert_legible, boxes, labelled_table, new_axes, prose, texts
 from support import real_table
 
-from hornbeam import (
-    C45Classifier,
-    DecisionTreeClassifier,
-    DecisionTreeRegressor,
-    plot_tree,
-    prune,
-)
-from hornbeam.rendering.figures.lettering import text_width, wrap
+from hornbeam import C45Classifier, DecisionTreeClassifier, DecisionTreeRegressor, plot_tree, prune
+from hornbeam.rendering.figures.fonts import text_width, wrap
 
 # A glyph that no font has would be measured as an empty box.
 pytestmark = pytest.mark.filterwarnings("error:Glyph")

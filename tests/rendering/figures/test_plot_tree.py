@@ -20,11 +20,10 @@ from hornbeam import (
     plot_tree,
     save,
 )
-from hornbeam.rendering.figures.flow import samples
 from hornbeam.rendering.figures.folding import fold
-from hornbeam.rendering.figures.gauges import Gauge
 from hornbeam.rendering.figures.histograms import histogram
-from hornbeam.rendering.figures.look import Look
+from hornbeam.rendering.figures.registry import style_of
+from hornbeam.rendering.figures.rows import samples
 from hornbeam.rendering.palette import PAPER
 
 GOLF_SCRIPT = """
@@ -147,7 +146,7 @@ def test_the_cost_line_is_where_predict_turns():
     y = np.concatenate([np.arange(100) < bad for bad in (2, 16, 17, 40)])
     model = DecisionTreeClassifier(costs={(True, False): 5}).fit(x, y)
     assert model.predict([[1], [2]]).tolist() == [False, True]
-    assert Gauge(Look(tree=model.tree_), []).threshold == pytest.approx(1 / 6)
+    assert style_of(model.tree_).axis([]).threshold == pytest.approx(1 / 6)
     assert "predicts y = True when its share is over 17%" in prose(drawn(model))
 
 
@@ -206,11 +205,11 @@ def test_histograms_hold_the_rows_that_training_counted(model):
 def test_no_bar_lies_across_the_cut(thresholds):
     x = np.arange(101.0)[:, None]
     tree = DecisionTreeClassifier(thresholds=thresholds).fit(x, x[:, 0] >= 37).tree_
-    look = Look(tree=tree)
+    style = style_of(tree)
     sample = samples(tree, fold(tree, None, 2), x, (x[:, 0] >= 37) * 1.0)[0]
-    shapes = histogram(look, 0, sample, None).shapes
+    shapes = histogram(style, 0, sample, None).shapes
     cut = next(shape for shape in shapes if shape.dashed).path.vertices[0, 0]
-    low, high = ([s.path.get_extents() for s in shapes if s.fill == c] for c in look.class_colours)
+    low, high = ([s.path.get_extents() for s in shapes if s.fill == c] for c in style.class_colours)
     assert max(bar.x1 for bar in low) < cut < min(bar.x0 for bar in high)
     heights = [sum(bar.height for bar in bars) for bars in (low, high)]
     assert heights[0] / heights[1] == pytest.approx(37 / 64)

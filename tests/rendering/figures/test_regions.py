@@ -53,7 +53,7 @@ def cells_at(places, axis, column):
 def shades(model, rows):
     predictions = model.predict(rows)
     if isinstance(model, DecisionTreeRegressor):
-        ends = palette.value_range(model.tree_)
+        ends = model.tree_.value.min(), model.tree_.value.max()
         return [palette.tint(palette.value_colour(each, *ends), 0.5) for each in predictions]
     return [palette.tint(palette.class_colour(each), 0.28) for each in predictions]
 

@@ -12,7 +12,8 @@ from pictures import HOSTILE
 from support import program
 
 from hornbeam import DecisionTreeClassifier, DecisionTreeRegressor, HornbeamError, ID3Classifier
-from hornbeam.rendering.figures import picture_bytes, saving
+from hornbeam.rendering.figures import saving
+from hornbeam.rendering.figures.saving import picture_bytes
 
 SVG = "{http://www.w3.org/2000/svg}"
 

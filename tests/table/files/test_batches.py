@@ -119,6 +119,8 @@ import sys
 from hornbeam.table.files.batches import read_batches
 from hornbeam.table.files.writing import table_writer
 from hornbeam.table.schema import Column, Schema
+from hornbeam.table.arrow import forgo_pandas
+forgo_pandas()
 columns = Column("x"), Column("day", "date"), Column("c", "category", (False, True))
 with table_writer(None) as write:
     for batch in read_batches(sys.argv[1], Schema(columns, True)):

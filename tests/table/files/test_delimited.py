@@ -10,7 +10,7 @@ import unicodedata
 import pytest
 
 from hornbeam import HornbeamError, read_table
-from hornbeam.limits import MAX_COLUMNS
+from hornbeam.errors import MAX_COLUMNS
 from hornbeam.table.files.formats import delimited
 
 CLEAN = """city,age,pay,left

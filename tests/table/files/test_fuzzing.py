@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hornbeam import HornbeamError
-from hornbeam.table.files.arrow import from_texts
+from hornbeam.table.arrow import from_texts
 from hornbeam.table.files.batches import read_batches
 from hornbeam.table.files.dates import parse_dates
 from hornbeam.table.files.formats import delimited

@@ -1,23 +1,32 @@
-"""Starting or joining a Dask cluster."""
+"""Starting or joining a Dask cluster, and the files and flags that it can take."""
 
 import logging
 import pkgutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
+from dataclasses import fields
+from pathlib import Path
 
 from distributed import Client, KilledWorker, LocalCluster
 from distributed.comm import CommClosedError
 from distributed.utils import silence_logging_cmgr
 
 from hornbeam import progress
-from hornbeam.errors import HornbeamError
-from hornbeam.growing.cluster.workers import DIED
+from hornbeam.cli.flags import ReadingFlags
+from hornbeam.cli.messages import note
+from hornbeam.cluster.workers import DIED
+from hornbeam.errors import HornbeamError, quoted
+from hornbeam.table.files.options import ReadOptions
+from hornbeam.table.files.pieces import find_files
 from hornbeam.threads import thread_count
+from hornbeam.wording import flag_of
 
 LOOPBACK = "127.0.0.1"
 CONNECT_SECONDS = 5
 FIRST_WORKER_SECONDS = 60
+# The others are for text files, or weigh the cells of a whole column against each other.
+READING_FLAGS = ("categorical", "missing", "not_missing")
 
 
 @contextmanager
@@ -70,3 +79,24 @@ def _join(address: str, stack: ExitStack) -> Client:
     except ImportError as error:
         raise HornbeamError("Install Hornbeam on the scheduler and on every worker.") from error
     return client
+
+
+def refuse(flags: Mapping[str, bool]) -> None:
+    """Name the first of these flags that was given."""
+    for flag, is_given in flags.items():
+        if is_given:
+            raise HornbeamError(f"{flag} does not work with --cluster.")
+
+
+def read_options(reading: ReadingFlags) -> ReadOptions:
+    others = (field for field in fields(reading) if field.name not in READING_FLAGS)
+    refuse({flag_of(each.name): getattr(reading, each.name) != each.default for each in others})
+    return reading.options()
+
+
+def data_files(data: Path) -> list[Path]:
+    refuse({"Standard input": str(data) == "-"})
+    files = find_files(data)
+    if keyed := sorted({path.parent.name for path in files if "=" in path.parent.name}):
+        note(f"Folder names such as {quoted(keyed[0])} are not read as columns.")
+    return files

@@ -10,19 +10,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from hornbeam.cli.cluster.connecting import connected
-from hornbeam.cli.cluster.files import data_files, read_options
+from hornbeam.cli.cluster.connecting import connected, data_files, read_options
+from hornbeam.cli.flags import ReadingFlags
 from hornbeam.cli.messages import note
-from hornbeam.cli.predict import Predictor
-from hornbeam.cli.reading import ReadingFlags
+from hornbeam.cli.predictions import Predictor
+from hornbeam.cluster.predicting import unpacked
+from hornbeam.cluster.workers import results_of
 from hornbeam.errors import HornbeamError
-from hornbeam.estimators.cluster.predicting import unpacked
-from hornbeam.growing.cluster.workers import results_of
-from hornbeam.model.tree import Tree
-from hornbeam.table.files.batches import read_batches
 from hornbeam.table.files.options import ReadOptions
 from hornbeam.table.files.pieces import Piece, cut_into_pieces
 from hornbeam.table.files.writing import table_writer
+from hornbeam.tree.data import TreeData
 from hornbeam.wording import counted
 
 Keep = Sequence[str] | Literal["all"]
@@ -39,7 +37,7 @@ class _Job:
 
 
 def predict_on_cluster(
-    address: str, tree: Tree, data: Path, output: Path | None, reading: ReadingFlags, *,
+    address: str, tree: TreeData, data: Path, output: Path | None, reading: ReadingFlags, *,
     proba: bool, why: bool, keep: Keep,
 ) -> None:  # fmt: skip
     """Write a folder with one Parquet file for each piece of the data, named in order."""
@@ -69,16 +67,12 @@ def _predict_piece(
     piece: Piece, path: Path, packed: bytes, job: _Job
 ) -> tuple[Counter[tuple[str, Any]], list[str]]:
     """Write one file, and return the unknown categories and the notes on reading."""
-    tree = unpacked(packed)
-    predictor = Predictor(tree, job.proba, job.why)
-    notes: list[str] = []
-    batches = read_batches(
-        piece.path, tree.schema, piece.options(job.options),
-        needed=tree.used_columns, keep=job.keep, on_note=notes.append,
-    )  # fmt: skip
+    predictor, notes = Predictor(unpacked(packed), job.proba, job.why), list[str]()
     with table_writer(path) as write:
-        for batch in batches:
-            write(predictor.answer(batch.features, batch.kept))
+        for table in predictor.answers(
+            piece.path, piece.options(job.options), job.keep, notes.append
+        ):
+            write(table)
     return predictor.unknown, notes
 
 

@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 
 from hornbeam.arrays import Floats, Ints, offsets
-from hornbeam.kernels.binning import GAPS, HALF, HIGH, LAST_BIN, LOW, Plan, bin_rows, plan_bins
+from hornbeam.kernels.binning import GAPS, HALF, HIGH, LAST_BIN, LOW, BinPlan, bin_rows, plan_bins
 from hornbeam.kernels.histograms import Bins, Layout
 from hornbeam.kernels.records import SLOTS, Problem, Record
 from hornbeam.table.dataset import Profile, checked_profile
@@ -42,9 +42,9 @@ def sample_rows(n_rows: int, size: int = SAMPLE_ROWS) -> Ints:
     return (np.arange(size) * GOLDEN % 1 * n_rows).astype(np.intp)
 
 
-def make_plan(sample: Floats) -> Plan:
+def make_plan(sample: Floats) -> BinPlan:
     n_columns = sample.shape[1]
-    plan = Plan(
+    plan = BinPlan(
         np.empty(n_columns),
         np.empty(n_columns, np.int64),
         np.empty((n_columns, 2 * HALF), np.uint8),
@@ -57,7 +57,7 @@ def make_plan(sample: Floats) -> Plan:
     return plan
 
 
-def bin_table(problem: Problem, plan: Plan, threads: int) -> tuple[Bins, Extent]:
+def bin_table(problem: Problem, plan: BinPlan, threads: int) -> tuple[Bins, Extent]:
     n_rows, n_columns = len(problem.y), len(problem.n_levels)
     bins = Bins(np.empty((n_rows, n_columns), np.uint8), np.empty((n_columns, n_rows), np.uint8))
 
@@ -73,7 +73,7 @@ def bin_table(problem: Problem, plan: Plan, threads: int) -> tuple[Bins, Extent]
     return bins, reduce(Extent.__add__, extents)
 
 
-def make_layout(plan: Plan, n_levels: Ints, extent: Extent) -> Layout:
+def make_layout(plan: BinPlan, n_levels: Ints, extent: Extent) -> Layout:
     n_bins = np.where(n_levels > 0, n_levels + 1, plan.n_bins)
     start = offsets(n_bins)
     many = n_levels > LAST_BIN

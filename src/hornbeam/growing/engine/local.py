@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.arrays import Array, Floats, Ints
+from hornbeam.arrays import Array, Floats, Ints, runs_of
 from hornbeam.growing.engine.binned import (
     bin_table,
     histogram_shape,
@@ -25,14 +25,14 @@ from hornbeam.growing.engine.problem import (
 )
 from hornbeam.growing.engine.shard import Key, Parting, Shard
 from hornbeam.growing.engine.shared_nodes import OpenNode, SharedGrower
-from hornbeam.growing.engine.splits import Splits, runs_of
+from hornbeam.growing.engine.splits import Splits
 from hornbeam.growing.engine.subtrees import grow_large, grow_small
 from hornbeam.kernels.histograms import Bins, Layout
 from hornbeam.kernels.records import Record
-from hornbeam.model.settings import Settings
 from hornbeam.progress import Advance
+from hornbeam.settings import Settings
 from hornbeam.table.dataset import Dataset
-from hornbeam.threads import Task, even_slices, map_threads, run_tasks, thread_count
+from hornbeam.threads import Job, even_slices, map_threads, run_tasks, thread_count
 
 # These choose among ways to the same tree. Tests lower them to take every way on tiny tables.
 BINNED_ROWS = 5_000  # a table with more rows is binned
@@ -127,10 +127,10 @@ class Engine:
         run_tasks(growth.tasks_for(large, nodes), threads)
         return Splits.joined(growth.found)
 
-    def survey(self, rules: Record, rows: Ints, nodes: Array) -> Splits:
+    def best_by_column(self, rules: Record, rows: Ints, nodes: Array) -> Splits:
         """Each column's best split of each node."""
-        surveying = changed(rules, survey=True, max_features=NO_LIMIT, small_rows=NO_LIMIT)
-        return self.grow(surveying, rows, nodes)
+        reporting = changed(rules, best_by_column=True, max_features=NO_LIMIT, small_rows=NO_LIMIT)
+        return self.grow(reporting, rows, nodes)
 
     def _grow_shared(
         self, rules: Record, rows: Ints, root: OpenNode, all_rows: int, threads: int
@@ -174,7 +174,7 @@ class _Growth:
         # Sorted lists take several times as long for each row as histograms do.
         self.large_rows, self.small_rows = max(share, least), max(share, least // 4)
 
-    def tasks_for(self, large: list[OpenNode], small: Array) -> list[Task]:
+    def tasks_for(self, large: list[OpenNode], small: Array) -> list[Job]:
         sizes = small["end"] - small["start"]
         runs = runs_of(sizes, -(-int(sizes.sum()) // self.small_rows)) if len(small) else []
         return [
@@ -182,7 +182,7 @@ class _Growth:
             *(partial(self._small, small[run]) for run in runs),
         ]
 
-    def _large(self, node: OpenNode) -> list[Task]:
+    def _large(self, node: OpenNode) -> list[Job]:
         """A node too large for one task is split just once, so that threads share the rest."""
         engine, once = self.engine, node.n_rows > self.large_rows
         assert engine.binned is not None
@@ -192,7 +192,7 @@ class _Growth:
         self.found.append(grown.splits)
         return self.tasks_for(grown.large, grown.small)
 
-    def _small(self, nodes: Array) -> list[Task]:
+    def _small(self, nodes: Array) -> list[Job]:
         problem, by_medians = self.engine.problem, self.engine.by_medians
         self.found.append(
             grow_small(problem, self.rules, self.rows, nodes, by_medians, self.advance)

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hornbeam.arrays import Floats, offsets
-from hornbeam.kernels.matrix import as_matrix, read_only
+from hornbeam.arrays import Floats, read_only
+from hornbeam.kernels.matrix import as_matrix
 from hornbeam.kernels.records import RULES, Problem, Record, new_record
-from hornbeam.model.settings import Settings
+from hornbeam.outcomes.registry import outcome_of
+from hornbeam.outcomes.sums import NO_WEIGHTS
+from hornbeam.settings import Settings
 from hornbeam.table.dataset import Dataset
 from hornbeam.table.schema import Schema, Target
 
 NO_LIMIT = 2**62
-NO_WEIGHTS = read_only(np.empty(0))
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,7 @@ class Units:
     @staticmethod
     def of(data: Dataset) -> "Units":
         weight = 1.0 if data.weights is None else float(data.weights.max())
-        target = 1.0 if data.is_classification else float(max(data.y.max(), -data.y.min()))
-        return Units.for_largest(weight, target)
+        return Units.for_largest(weight, float(max(data.y.max(), -data.y.min())))
 
     def of_risk(self, settings: Settings, n_targets: int) -> float:
         """One unit of a kernel's gain, as weight times the criterion's impurity."""
@@ -48,19 +48,8 @@ class Units:
         return self.weight * per_weight / n_targets
 
 
-def slots_of(data: Dataset) -> Floats:
-    """The targets, with the classes of several targets numbered end to end."""
-    if len(data.targets) == 1 or not data.is_classification:
-        return data.y
-    return data.y + offsets(np.array([len(target.classes) for target in data.targets]))[:-1]
-
-
 def growth_weights(data: Dataset, settings: Settings) -> Floats | None:
-    """The weights that steer growth: with costs, a class counts by its cost of being mistaken."""
-    if settings.costs is None:
-        return data.weights
-    factors = settings.growth_factors(len(data.targets[0].classes))
-    return data.row_weights() * factors[data.y[:, 0].astype(np.intp)]
+    return outcome_of(settings.criterion).growth_weights(data.y[:, 0], data.weights, settings)
 
 
 def unordered_levels(schema: Schema) -> np.ndarray:
@@ -69,7 +58,7 @@ def unordered_levels(schema: Schema) -> np.ndarray:
 
 
 def make_problem(data: Dataset, settings: Settings, units: Units) -> Problem:
-    y, weights = slots_of(data), growth_weights(data, settings)
+    y, weights = data.slots, growth_weights(data, settings)
     directions = settings.monotonic_cst or (0,) * len(data.schema.columns)
     return Problem(
         as_matrix(data.values),
@@ -92,13 +81,11 @@ def make_rules(
     rules["random_cuts"] = settings.splitter == "random"
     rules["constrained"] = settings.monotonic_cst is not None
     rules["n_slots"] = n_classes or len(targets)
-    rules["max_depth"] = (
-        NO_LIMIT if settings.max_depth is None else min(settings.max_depth, NO_LIMIT)
+    rules["max_depth"] = min(
+        NO_LIMIT if settings.max_depth is None else settings.max_depth, NO_LIMIT
     )
-    rules["min_leaf"] = min(settings.min_samples_leaf, NO_LIMIT)
-    rules["min_split"] = min(
-        max(settings.min_samples_split, 2 * settings.min_samples_leaf), NO_LIMIT
-    )
+    rules["min_leaf"] = min_leaf = min(settings.min_samples_leaf, NO_LIMIT)
+    rules["min_split"] = min(max(settings.min_samples_split, 2 * min_leaf), NO_LIMIT)
     rules["max_features"] = settings.max_features or NO_LIMIT
     rules["seed"] = settings.seed
     rules["min_weight"] = settings.min_weight_fraction_leaf * total_weight

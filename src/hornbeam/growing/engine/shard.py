@@ -3,7 +3,7 @@
 A shard never changes: parting its rows gives a new one. So a cluster can make a lost one again.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
@@ -46,21 +46,13 @@ class Shard:
 
     def histograms(self, wanted: Sequence[tuple[Key, float]]) -> Floats:
         """A histogram for each node, about the centre given."""
-        made, counts = (
-            new_histograms(self.layout, self.rules, len(wanted)),
+        made = new_histograms(self.layout, self.rules, len(wanted))
+        table, counts = (
+            (self.problem, self.rules, self.layout, self.bins),
             new_counts(self.layout, self.rules),
         )
         for (node, centre), histogram in zip(wanted, made, strict=True):
-            count(
-                self.problem,
-                self.rules,
-                self.layout,
-                self.bins,
-                self.members(node),
-                centre,
-                counts,
-                histogram,
-            )
+            count(*table, self.members(node), centre, counts, histogram)
         return made
 
     def target_measures(self, nodes: Sequence[Key]) -> Floats:
@@ -84,21 +76,13 @@ class Shard:
         """The shard in which these nodes have given their rows to their children."""
         rows, ranges = self.rows.copy(), dict(self.ranges)
         spare, neighbours = np.empty(len(rows), np.uint32), np.empty((len(partings), 2))
-        for at, parting in enumerate(partings):
-            start, end = ranges.pop(parting.node)
+        table = self.problem, self.layout, self.bins
+        for at, split in enumerate(partings):
+            start, end = ranges.pop(split.node)
             n_left, *neighbours[at] = part_rows(
-                self.problem,
-                self.layout,
-                self.bins,
-                rows[start:end],
-                parting.cut[0],
-                parting.side,
-                spare,
+                *table, rows[start:end], split.cut[0], split.side, spare
             )
-            ranges[parting.left], ranges[parting.right] = (
-                (start, start + n_left),
-                (start + n_left, end),
-            )
+            ranges[split.left], ranges[split.right] = (start, start + n_left), (start + n_left, end)
         return replace(self, rows=rows, ranges=ranges, neighbours=neighbours)
 
 
@@ -106,3 +90,9 @@ def joined_rows(parts: Sequence[Contested]) -> Contested:
     """The contested rows of several shards, end to end."""
     values, y, weights = (np.concatenate(each) for each in zip(*parts, strict=True))
     return values, y, weights
+
+
+def nearest_neighbours(of_shards: Iterable[Floats]) -> Floats:
+    """For each cut, the nearest value on each side among all the shards' own."""
+    neighbours = np.array(list(of_shards))
+    return np.stack([neighbours[..., 0].max(axis=0), neighbours[..., 1].min(axis=0)], axis=1)

@@ -12,12 +12,18 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from hornbeam.arrays import Flags, Floats, Ints
+from hornbeam.arrays import Flags, Floats, Ints, read_only, runs_of
 from hornbeam.growing.engine.problem import NO_LIMIT
-from hornbeam.growing.engine.shard import Contested, Key, Parting, Shard, joined_rows
-from hornbeam.growing.engine.splits import Splits, runs_of
+from hornbeam.growing.engine.shard import (
+    Contested,
+    Key,
+    Parting,
+    Shard,
+    joined_rows,
+    nearest_neighbours,
+)
+from hornbeam.growing.engine.splits import Splits
 from hornbeam.kernels.histograms import Layout
-from hornbeam.kernels.matrix import read_only
 from hornbeam.kernels.records import (
     CUT,
     ROWS,
@@ -29,7 +35,13 @@ from hornbeam.kernels.records import (
     new_record,
     new_scratch,
 )
-from hornbeam.kernels.screening import new_screen, open_histogram, plan_split, refine, screen_bins
+from hornbeam.kernels.screening import (
+    new_screening,
+    open_histogram,
+    plan_split,
+    refine,
+    screen_bins,
+)
 from hornbeam.kernels.sorting import new_sorter
 from hornbeam.threads import map_threads, stop_if_abandoned
 
@@ -116,7 +128,8 @@ class SharedGrower:
             report(splits)
             were_split = {each.node.key for each in searches}
             for leaf in (node for node in batch if node.key not in were_split):
-                hand_on(OpenNode(self._as_leaf(leaf.record)))
+                leaf.record["is_leaf"] = True
+                hand_on(OpenNode(leaf.record))
             for child in children:
                 (waiting.append if self.is_shared(child) else hand_on)(child)
         return Splits.joined(found)
@@ -127,11 +140,6 @@ class SharedGrower:
     def _is_worth_splitting(self, state: Record) -> bool:
         enough = state["best_gain"] >= self.rules["min_gain"] - state["margin"]
         return bool(state["best_column"] >= 0 and enough)
-
-    @staticmethod
-    def _as_leaf(record: Record) -> Record:
-        record["is_leaf"] = True
-        return record
 
     def _count(self, nodes: list[OpenNode]) -> None:
         if nodes:
@@ -179,18 +187,15 @@ class SharedGrower:
         return runs_of(sizes, n_runs) if n_runs > 1 else [slice(None)] * n_runs
 
     def _screen(self, search: _Search) -> list[_Request]:
-        screen, n_levels, histogram = (
-            new_screen(self.layout, 0),
-            self.problem.n_levels,
-            search.histogram,
-        )
+        screening, histogram = new_screening(self.layout, 0), search.histogram
+        n_levels = self.problem.n_levels
         screen_bins(
-            search.state, self.rules, n_levels, self.layout, histogram, search.scratch, screen
+            search.state, self.rules, n_levels, self.layout, histogram, search.scratch, screening
         )
         requests = []
-        for column in np.flatnonzero(screen.n_contested).tolist():
+        for column in np.flatnonzero(screening.n_contested).tolist():
             bins = self._bins_of(column)
-            contested, n_rows = screen.contested[bins], int(screen.n_contested[column])
+            contested, n_rows = screening.contested[bins], int(screening.n_contested[column])
             if n_rows <= self.gathered_rows:
                 requests.append(_Request(search, column, contested, n_rows))
                 continue
@@ -245,11 +250,7 @@ class SharedGrower:
             smaller, larger = sorted((left, right), key=lambda child: child.n_rows)
             families.append((each.histogram, smaller, larger))
         if partings:
-            neighbours = np.array(self.shards.part(partings))
-            records["low"], records["high"] = (
-                neighbours[..., 0].max(axis=0),
-                neighbours[..., 1].min(axis=0),
-            )
+            records["low"], records["high"] = nearest_neighbours(self.shards.part(partings)).T
 
         growing = [
             family for family in families

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from hornbeam.arrays import Array, Flags, Floats, Ints, offsets
+from hornbeam.arrays import Array, Flags, Floats, Ints
 from hornbeam.kernels.records import SPLIT, Record
 
 
@@ -97,15 +97,12 @@ class Outline:
     def leaves(self) -> Ints:
         return np.flatnonzero(~self.is_split)
 
+    @property
+    def sizes(self) -> Ints:
+        return self.ranges[:, 1] - self.ranges[:, 0]
+
     def per_node(self, of_splits: Array, of_leaves: float = 0) -> Array:
         """Spread one value for each split over the nodes."""
         spread = np.full(len(self), of_leaves, of_splits.dtype)
         spread[self.split_nodes] = of_splits
         return spread
-
-
-def runs_of(sizes: Ints, wanted: int) -> list[slice]:
-    """Cut a list into at most `wanted` runs of about equal total size."""
-    before = offsets(sizes)
-    ends = np.unique(np.searchsorted(before, np.linspace(0, before[-1], wanted + 1))).tolist()
-    return list(map(slice, ends[:-1], ends[1:]))

@@ -13,11 +13,11 @@ from hornbeam.kernels.histograms import Bins, Layout, count
 from hornbeam.kernels.large_nodes import grow_from_histograms
 from hornbeam.kernels.medians import new_medians
 from hornbeam.kernels.records import (
+    COUNTERS,
     CUT,
     NODE,
     SEARCH,
     SPLIT,
-    TALLY,
     Found,
     Problem,
     Record,
@@ -25,7 +25,7 @@ from hornbeam.kernels.records import (
     new_record,
     new_scratch,
 )
-from hornbeam.kernels.screening import new_screen
+from hornbeam.kernels.screening import new_screening
 from hornbeam.kernels.sorted_lists import WORK_PER_CALL, grow_from_lists, new_lists
 from hornbeam.progress import Advance
 from hornbeam.threads import stop_if_abandoned
@@ -36,7 +36,7 @@ ROWS_PER_CONTESTED = 8  # a first guess, which sizes the work space until a node
 
 
 def _new_found(problem: Problem, rules: Record, n_rows: int) -> Found:
-    at_once = len(problem.n_levels) if rules["survey"] else 1
+    at_once = len(problem.n_levels) if rules["best_by_column"] else 1
     most_levels = int(problem.n_levels.max()) + 1
     return Found(
         np.zeros(min(n_rows, REPORTS_PER_CALL) + at_once, SPLIT),
@@ -44,16 +44,16 @@ def _new_found(problem: Problem, rules: Record, n_rows: int) -> Found:
     )
 
 
-def _drain(step: Callable[[], None], tally: Record, found: Found, advance: Advance) -> Splits:
+def _drain(step: Callable[[], None], counters: Record, found: Found, advance: Advance) -> Splits:
     """Call a kernel until its stack is empty, collecting what it finds."""
     parts = []
-    while tally["n_waiting"]:
+    while counters["n_waiting"]:
         stop_if_abandoned()
         step()
-        records, levels = found.splits[: tally["n_splits"]], found.levels[: tally["n_levels"]]
+        records, levels = found.splits[: counters["n_splits"]], found.levels[: counters["n_levels"]]
         parts.append(Splits(records.copy(), levels.copy()))
-        advance(int(tally["settled"]))
-        tally["n_splits"] = tally["n_levels"] = tally["settled"] = 0
+        advance(int(counters["settled"]))
+        counters["n_splits"] = counters["n_levels"] = counters["settled"] = 0
     return Splits.joined(parts)
 
 
@@ -64,21 +64,18 @@ def grow_small(
     capacity = int((nodes["end"] - nodes["start"]).max())
     waiting = np.zeros(len(nodes) + STACK_ROOM, NODE)
     waiting[: len(nodes)] = nodes
-    tally, search, found = (
-        new_record(TALLY),
-        new_record(SEARCH),
-        _new_found(problem, rules, len(rows)),
-    )
-    tally["n_waiting"] = len(nodes)
+    counters, search = new_record(COUNTERS), new_record(SEARCH)
+    found = _new_found(problem, rules, len(rows))
+    counters["n_waiting"] = len(nodes)
     scratch, lists = new_scratch(problem, rules, capacity), new_lists(problem, capacity)
     medians = new_medians(capacity, problem.y.shape[1]) if by_medians else None
 
     def step() -> None:
         grow_from_lists(
-            problem, rules, rows, waiting, tally, search, scratch, lists, medians, found
+            problem, rules, rows, waiting, counters, search, scratch, lists, medians, found
         )
 
-    return _drain(step, tally, found, advance)
+    return _drain(step, counters, found, advance)
 
 
 class Grown(NamedTuple):
@@ -111,8 +108,8 @@ def grow_large(
         count(problem, rules, layout, bins, members, waiting["centre"][0], counts, histograms[0])
     else:
         histograms[0] = node.histogram
-    tally, search, cut = new_record(TALLY), new_record(SEARCH), new_record(CUT)
-    tally["n_waiting"], most_work = 1, 1 if once else 4 * WORK_PER_CALL
+    counters, search, cut = new_record(COUNTERS), new_record(SEARCH), new_record(CUT)
+    counters["n_waiting"], most_work = 1, 1 if once else 4 * WORK_PER_CALL
     spare, capacity = np.empty(len(members) + 1, np.uint32), 1 + len(members) // ROWS_PER_CONTESTED
     found = _new_found(problem, rules, 1 if once else len(members))
     small, handed_on = np.empty((REPORTS_PER_CALL, 3), np.int64), []
@@ -122,18 +119,18 @@ def grow_large(
         nonlocal capacity
         while True:
             grow_from_histograms(
-                problem, rules, layout, bins, rows, spare, waiting, histograms, counts, tally,
-                search, cut, new_scratch(problem, rules, capacity), new_screen(layout, capacity),
+                problem, rules, layout, bins, rows, spare, waiting, histograms, counts, counters,
+                search, cut, new_scratch(problem, rules, capacity), new_screening(layout, capacity),
                 found, small, most_work,
             )  # fmt: skip
-            if not tally["room_wanted"]:
+            if not counters["room_wanted"]:
                 break
-            capacity, tally["room_wanted"] = max(2 * capacity, int(tally["room_wanted"])), 0
-        handed_on.append(small[: tally["n_small"]].copy())
-        tally["n_small"] = 0
+            capacity, counters["room_wanted"] = max(2 * capacity, int(counters["room_wanted"])), 0
+        handed_on.append(small[: counters["n_small"]].copy())
+        counters["n_small"] = 0
         if once:
-            large.extend(map(OpenNode, waiting[: tally["n_waiting"]], histograms))
-            tally["n_waiting"] = 0
+            large.extend(map(OpenNode, waiting[: counters["n_waiting"]], histograms))
+            counters["n_waiting"] = 0
 
-    splits = _drain(step, tally, found, advance)
+    splits = _drain(step, counters, found, advance)
     return Grown(splits, large, new_nodes(*np.concatenate(handed_on).T))

@@ -1,15 +1,17 @@
-"""Handing a table to the kernel that scores its columns."""
+"""Scoring every column at some nodes, and the contest among them."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from hornbeam.arrays import Array, Floats, Ints, offsets
-from hornbeam.kernels.branching import NODE, Entries, Table
-from hornbeam.kernels.information import SCORE, Bins, Scorer, score_columns
-from hornbeam.kernels.matrix import as_matrix, read_only
+from hornbeam.arrays import Array, Flags, Floats, Ints, offsets, ratio, read_only
+from hornbeam.kernels.branching import Entries, LabelledRows
+from hornbeam.kernels.information import SCORE, Scorer, ValueBins, score_columns
+from hornbeam.kernels.matrix import as_matrix
 from hornbeam.kernels.sorting import new_sorter
-from hornbeam.model.settings import Settings
 from hornbeam.table.dataset import Dataset
 from hornbeam.threads import map_threads, stop_if_abandoned
+from hornbeam.tree.builder import NODE
 
 CELLS_PER_CALL = 2**22  # entries times columns
 WORTH_THREADS = 200_000  # cells
@@ -21,10 +23,10 @@ def level_counts(data: Dataset) -> Ints:
     return np.array([len(c.levels) if c.is_category else -1 for c in data.schema.columns], np.int64)
 
 
-def as_table(data: Dataset) -> Table:
+def as_table(data: Dataset) -> LabelledRows:
     """The rows as the kernels read them."""
     labels, weights = data.y[:, 0].astype(np.uint32), np.ascontiguousarray(data.row_weights())
-    return Table(as_matrix(data.values), labels, read_only(weights), level_counts(data))
+    return LabelledRows(as_matrix(data.values), labels, read_only(weights), level_counts(data))
 
 
 def few_distinct(cells: Floats, most: int) -> Floats | None:
@@ -37,7 +39,7 @@ def few_distinct(cells: Floats, most: int) -> Floats | None:
     return distinct
 
 
-def _bins(data: Dataset, n_classes: int) -> Bins:
+def _bins(data: Dataset, n_classes: int) -> ValueBins:
     values: dict[int, Floats] = {}
     for at, column in enumerate(data.schema.columns):
         if column.is_category:
@@ -45,7 +47,7 @@ def _bins(data: Dataset, n_classes: int) -> Bins:
         elif (few := few_distinct(data.values[:, at], WORTH_COUNTING // n_classes)) is not None:
             values[at] = few
     first = offsets(np.array([len(each) + 1 for each in values.values()], np.int64))
-    bins = Bins(
+    bins = ValueBins(
         of_row=np.empty((len(data), len(values)), np.uint32),
         place=np.full(len(data.schema.columns), -1),
         first=first,
@@ -63,13 +65,12 @@ def _bins(data: Dataset, n_classes: int) -> Bins:
 class Scoring:
     """Scores the columns of one training table, at any nodes."""
 
-    def __init__(self, data: Dataset, settings: Settings, threads: int = 0) -> None:
+    def __init__(self, data: Dataset, shares_gaps: bool, min_cases: float, threads: int) -> None:
         self.table, self.threads = as_table(data), threads
         self.n_classes = len(data.targets[0].classes)
         self.n_classes_held = int(np.count_nonzero(np.bincount(self.table.labels)))
         self.bins = _bins(data, self.n_classes)
-        self.shares_gaps = settings.algorithm == "c45"
-        self.min_cases = float(settings.min_cases) if self.shares_gaps else 0.0
+        self.shares_gaps, self.min_cases = shares_gaps, float(min_cases) * shares_gaps
 
     def at_nodes(self, entries: Entries, nodes: Array) -> Array:
         """The `SCORE` of each column at each node."""
@@ -108,3 +109,47 @@ class Scoring:
             np.zeros(capacity),
             *np.empty((5, self.n_classes)),
         )
+
+
+@dataclass(frozen=True)
+class Contest:
+    """How the columns fare at one node, or at each of several. Columns are the last axis.
+
+    Gains and split information are in bits.
+    """
+
+    scores: Array  # of type `SCORE`
+    cut_penalty: Floats
+    usable: Flags  # the column offers a test, and is not dropped by the penalty
+    averaged: Flags  # it counts towards `average_gain`
+    average_gain: Floats  # one for each node
+    eligible: Flags  # it gains enough to be chosen
+    tied: Flags  # it is the best of those, or as good
+    threshold: Floats | None = None  # of each best cut; worked out only for a single node
+
+    @property
+    def winner(self) -> Ints:
+        """Each node's first best column, or -1 if none is eligible."""
+        return np.where(self.tied.any(axis=-1), self.tied.argmax(axis=-1), -1)
+
+    @property
+    def known(self) -> Floats:
+        """The share of the node's weight on which the gain was measured."""
+        return ratio(self.scores["known"], self.scores["weight"])
+
+    @property
+    def gain(self) -> Floats:
+        """The fall in entropy, times `known`."""
+        return self.scores["gain"]
+
+    @property
+    def net_gain(self) -> Floats:
+        return self.gain - self.cut_penalty
+
+    @property
+    def split_information(self) -> Floats:
+        return self.scores["split_information"]
+
+    @property
+    def gain_ratio(self) -> Floats:
+        return ratio(self.net_gain, self.split_information)

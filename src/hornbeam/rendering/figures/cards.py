@@ -6,13 +6,11 @@ from functools import cached_property
 
 from matplotlib.path import Path
 
-from hornbeam.model.codes import Mark
-from hornbeam.rendering.figures.flow import Sample, Trail
-from hornbeam.rendering.figures.folding import Outline
-from hornbeam.rendering.figures.gauges import Gauge
+from hornbeam.codes import Mark
+from hornbeam.rendering.figures.folding import TreeTop
+from hornbeam.rendering.figures.fonts import MOST_LINES, wrap
 from hornbeam.rendering.figures.histograms import histogram
-from hornbeam.rendering.figures.lettering import MOST_LINES, wrap
-from hornbeam.rendering.figures.look import MOST_LEVELS, Look
+from hornbeam.rendering.figures.rows import RowPath, SplitRows
 from hornbeam.rendering.figures.sketch import (
     BODY,
     MIDDLE,
@@ -26,6 +24,7 @@ from hornbeam.rendering.figures.sketch import (
     stack,
     words,
 )
+from hornbeam.rendering.figures.style import MOST_LEVELS, LeafAxis, Style
 from hornbeam.rendering.palette import INK, LINE, MUTED, PAPER, WASH, ink_on, line_colour, mix, tint
 from hornbeam.wording import counted, percent
 
@@ -37,28 +36,31 @@ LONGEST_CUT = 160.0  # room for any float, which must not break across lines
 class Cards:
     """Makes the parts that both layouts arrange."""
 
-    look: Look
-    outline: Outline
-    samples: dict[int, Sample]
-    trail: Trail | None
+    style: Style
+    shown: TreeTop
+    samples: dict[int, SplitRows]
+    trail: RowPath | None
 
     @cached_property
-    def gauge(self) -> Gauge:
-        return Gauge(self.look, self.outline.ends)
+    def axis(self) -> LeafAxis:
+        return self.style.axis(self.shown.ends)
+
+    def reading(self, node: int, *, alone: bool) -> str:
+        return self.axis.reading(node, alone=alone) if self.style.tree.rows[node] else ""
 
     def on_trail(self, node: int) -> bool:
         return self.trail is not None and node in self.trail.share
 
     def question(self, node: int, *, flat: bool) -> Sketch:
         """A split's card; if `flat`, with its words on one line."""
-        look, tree = self.look, self.look.tree
+        style, tree = self.style, self.style.tree
         column = int(tree.column[node])
         align = START if flat else MIDDLE
-        name = words(look.columns[column], BODY + 0.5, bold=True, width=190, align=align)
-        figures = [small(self.size(node)), small(look.impurity_of(node))]
+        name = words(style.columns[column], BODY + 0.5, bold=True, width=190, align=align)
+        figures = [small(self.size(node)), small(style.impurity_of(node))]
         if tree.mark[node] == Mark.FORCED:
             figures.append(
-                framed(words("forced", SMALL, PAPER), (4, 0.5), MUTED, radius=look.radius)
+                framed(words("forced", SMALL, PAPER), (4, 0.5), MUTED, radius=style.radius)
             )
         chart = cell = Sketch()
         marked = None
@@ -67,29 +69,28 @@ class Cards:
             text = f"this row: {self.trail.texts[column]}"
             cell = words(text, SMALL, bold=True, width=150, align=align, most_lines=3)
         if node in self.samples:
-            chart = histogram(look, node, self.samples[node], marked)
+            chart = histogram(style, node, self.samples[node], marked)
         if flat and not chart.height:
             return self._card(node, beside([name, *figures, cell], 7), (7, 2.5))
         if flat:
             content = beside([stack([name, *figures, cell], 1, START), chart], 10)
             return self._card(node, content, (8, 4))
         heading = stack([name, *figures], 1)
-        if not chart.height and tree.is_classifier:
-            chart = self.gauge.bar(node, max(heading.width, 60), 4)
-        elif not chart.height:
-            heading = stack([heading, small(f"mean {look.number(tree.mean[node, 0])}")], 1)
-        return self._card(node, stack([heading, chart, cell], 5), (10, 7))
+        parts = [heading, chart] if chart.height else self.axis.summed_up(node, heading)
+        return self._card(node, stack([*parts, cell], 5), (10, 7))
 
     def _card(self, node: int, content: Sketch, padding: tuple[float, float]) -> Sketch:
         stroke, thickness = (INK, 1.5) if self.on_trail(node) else (LINE, 0.9)
-        return framed(content, padding, PAPER, stroke, thickness=thickness, radius=self.look.radius)
+        return framed(
+            content, padding, PAPER, stroke, thickness=thickness, radius=self.style.radius
+        )
 
     def size(self, node: int) -> str:
-        return " · ".join(filter(None, [self.look.node_id(node), self.look.size(node)]))
+        return " · ".join(filter(None, [self.style.node_id(node), self.style.size(node)]))
 
     def answer(self, node: int, width: float, align: float, *, named: bool = False) -> Sketch:
         """The label on the branch that leads to a node; if `named`, under its column's name."""
-        look, condition = self.look, self.outline.branch[node]
+        style, condition = self.style, self.shown.branch[node]
         fill, colour, second, has_gap, part = PAPER, INK, MUTED, False, ""
         if self.trail is not None and self.on_trail(node):
             fill, colour, second = INK, PAPER, WASH
@@ -100,44 +101,44 @@ class Cards:
             width = max(width, LONGEST_CUT)
         # Long levels fold behind a count, so that the end of the answer is not cut off.
         for levels in range(MOST_LEVELS, 0, -1):
-            text = look.answer(condition, every_route=has_gap, max_levels=levels) + part
+            text = style.answer(condition, every_route=has_gap, max_levels=levels) + part
             if len(wrap(text, BODY - 0.5, False, width, MOST_LINES + 1)) <= MOST_LINES:
                 break
-        column = look.columns[condition.column] if named else ""
+        column = style.columns[condition.column] if named else ""
         lines = [
             words(column, SMALL, second, width=width, most_lines=1),
             words(text, BODY - 0.5, colour, width=width, align=align),
         ]
-        return framed(stack(lines, 0, align), (4, 1.5), fill, radius=look.radius)
+        return framed(stack(lines, 0, align), (4, 1.5), fill, radius=style.radius)
 
     def verdict(self, node: int, width: float, align: float) -> Sketch:
         """What a leaf predicts, or how many leaves a folded split stands for."""
-        look = self.look
+        style = self.style
         chosen = self.on_trail(node)
-        if look.tree.n_children[node]:
-            text = f"{counted(self.outline.leaves_below[node], 'leaf', 'leaves')} folded"
+        if style.tree.n_children[node]:
+            text = f"{counted(style.tree.leaves_below[node], 'leaf', 'leaves')} folded"
             label = words(text, BODY - 0.5, width=width, align=align)
-            fill = tint(look.colour(node)) if look.filled else PAPER
+            fill = tint(style.colour(node)) if style.filled else PAPER
             stroke = INK if chosen else MUTED
-            return framed(label, (7, 2.5), fill, stroke, radius=look.radius, dashed=True)
-        fill = look.colour(node) if look.filled else WASH
+            return framed(label, (7, 2.5), fill, stroke, radius=style.radius, dashed=True)
+        fill = style.colour(node) if style.filled else WASH
         if ink_on(deeper := mix(fill, INK, 0.16)) == PAPER != ink_on(fill):
             fill = deeper  # on a middle tone, neither ink reads well
-        text = look.outcome(look.tree.value[node]) or '""'
-        width = width if look.tree.is_classifier else math.inf
+        text = style.outcome(style.tree.value[node]) or '""'
+        width = width if style.wraps_verdicts else math.inf
         label = words(text, BODY, ink_on(fill), bold=True, width=width, align=align)
         stroke = INK if chosen else "none"
-        return framed(label, (7, 2.5), fill, stroke, thickness=2, radius=look.radius)
+        return framed(label, (7, 2.5), fill, stroke, thickness=2, radius=style.radius)
 
     def breadth(self, node: int, broadest: float) -> float:
         """A branch's share of the root's breadth."""
-        return float(broadest * self.look.tree.rows[node] / self.look.tree.rows[0])
+        return float(broadest * self.style.tree.rows[node] / self.style.tree.rows[0])
 
     def branches(self, paths: dict[int, Path], broadest: float) -> list[Shape]:
         """The branches that lead to nodes, with a highlighted row's on top."""
         shapes = []
         for node in sorted(paths, key=self.on_trail):
-            colour = line_colour(self.look.colour(node)) if self.look.filled else LINE
+            colour = line_colour(self.style.colour(node)) if self.style.filled else LINE
             thickness = max(self.breadth(node, broadest), THINNEST)
             shapes.append(Shape(paths[node], stroke=colour, thickness=thickness))
             if self.on_trail(node):

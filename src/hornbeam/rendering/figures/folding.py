@@ -1,30 +1,29 @@
 """Which nodes a picture has room for."""
 
 import heapq
-from collections.abc import Container
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from hornbeam.arrays import Ints
-from hornbeam.model.conditions import Condition, visit_path
-from hornbeam.model.editing import count_leaves
-from hornbeam.model.tree import Tree
+from hornbeam.tree.conditions import Condition, visit_path
+from hornbeam.tree.data import TreeData
 
 
 @dataclass(frozen=True)
-class Outline:
+class TreeTop:
     """The top of a tree. Its ends are leaves, and splits whose subtrees are folded away."""
 
     nodes: list[int]  # in reading order: a parent, then each of its subtrees
     children: dict[int, range]  # of the splits that are open
     branch: dict[int, Condition]  # what leads to each node but the root
-    leaves_below: Ints
 
     @property
     def ends(self) -> list[int]:
         return [node for node in self.nodes if node not in self.children]
 
 
-def fold(tree: Tree, max_depth: int | None, max_ends: int, first: Container[int] = ()) -> Outline:
+def fold(
+    tree: TreeData, max_depth: int | None, max_ends: int, first: Container[int] = ()
+) -> TreeTop:
     """Open the `first` splits and then those with the most rows, while the ends are few enough."""
     children: dict[int, range] = {}
     waiting, ends = [(False, 0.0, 0)], 1
@@ -37,10 +36,7 @@ def fold(tree: Tree, max_depth: int | None, max_ends: int, first: Container[int]
             for child in below:
                 heapq.heappush(waiting, (child not in first, -tree.rows[child], child))
 
-    nodes, unread = [], [0]
-    while unread:
-        nodes.append(unread.pop())
-        unread += reversed(children.get(nodes[-1], ()))
+    nodes = list(reading_order(children))
     branch = {
         visit.node: visit.branch
         for end in nodes
@@ -48,4 +44,13 @@ def fold(tree: Tree, max_depth: int | None, max_ends: int, first: Container[int]
         for visit in visit_path(tree, end)
         if visit.branch is not None
     }
-    return Outline(nodes, children, branch, count_leaves(tree))
+    return TreeTop(nodes, children, branch)
+
+
+def reading_order(opened: Mapping[int, Sequence[int]]) -> Iterator[int]:
+    """The root, and then the subtree of each of its `opened` children in turn."""
+    waiting = [0]
+    while waiting:
+        node = waiting.pop()
+        yield node
+        waiting += reversed(opened.get(node, ()))

@@ -6,9 +6,8 @@ import numpy as np
 from matplotlib.path import Path
 
 from hornbeam.arrays import Floats, Ints
-from hornbeam.model.codes import BLEND, Test
-from hornbeam.rendering.figures.flow import Sample, extent
-from hornbeam.rendering.figures.look import Look, tick_text
+from hornbeam.codes import BLEND, Test
+from hornbeam.rendering.figures.rows import SplitRows, extent
 from hornbeam.rendering.figures.sketch import (
     END,
     MIDDLE,
@@ -20,6 +19,7 @@ from hornbeam.rendering.figures.sketch import (
     stack,
     words,
 )
+from hornbeam.rendering.figures.style import Pieces, Style, tick_text
 from hornbeam.rendering.palette import INK, LINE, MUTED, PAPER
 from hornbeam.table.cells import format_cell
 from hornbeam.table.schema import Column
@@ -29,25 +29,25 @@ BINS = 22
 MOST_BARS = 8  # for single categories; the others share bars
 
 
-def histogram(look: Look, node: int, sample: Sample, marked: float | None) -> Sketch:
+def histogram(style: Style, node: int, sample: SplitRows, marked: float | None) -> Sketch:
     """Bars by value or by category. `marked` is the cell of a highlighted row."""
     if not len(sample.cells):
         return small("no row of X gets here")
-    column = look.tree.schema.columns[look.tree.column[node]]
+    column = style.tree.asked(node)
     if column.is_category:
-        return _category_bars(look, node, column, sample, marked)
-    return _value_bars(look, node, column, sample, marked)
+        return _category_bars(style, node, column, sample, marked)
+    return _value_bars(style, node, column, sample, marked)
 
 
 def _value_bars(
-    look: Look, node: int, column: Column, sample: Sample, marked: float | None
+    style: Style, node: int, column: Column, sample: SplitRows, marked: float | None
 ) -> Sketch:
     gaps = np.isnan(sample.cells)
     known = sample.cells[np.isfinite(sample.cells)]
     if not len(known):
         return small("all missing in X")
-    is_cut = look.tree.test[node] == Test.CUT
-    cut = float(look.tree.threshold[node]) if is_cut else float(known.min())
+    is_cut = style.tree.test[node] == Test.CUT
+    cut = float(style.tree.threshold[node]) if is_cut else float(known.min())
     low, high = extent(known, np.array([cut]))
     # Whole numbers get bins of whole width, or some bins would hold more of them than others.
     step = (high - low) / BINS or 1.0
@@ -56,13 +56,13 @@ def _value_bars(
     def bin_of(cells: Floats) -> Ints:
         """Bins are counted from the cut, so that none lies across it."""
         steps = (np.clip(cells, low, high) - cut) / step
-        bins: Ints = (np.floor(steps) if look.tree.strict else np.ceil(steps) - 1).astype(int)
+        bins: Ints = (np.floor(steps) if style.tree.strict else np.ceil(steps) - 1).astype(int)
         return bins
 
     first, last = bin_of(np.array([low, high]))
     count = last - first + 1
     bins = np.where(gaps, count, bin_of(np.nan_to_num(sample.cells)) - first)
-    bars = _pieces(look, sample, bins, count + 1)
+    bars = _pieces(style, sample, bins, count + 1)
     tallest = max(sum(size for size, _ in bar) for bar in bars)
 
     ends = [small(_short(column, end)) for end in (low, high)]
@@ -106,14 +106,14 @@ def _short(column: Column, number: float) -> str:
 
 
 def _category_bars(
-    look: Look, node: int, column: Column, sample: Sample, marked: float | None
+    style: Style, node: int, column: Column, sample: SplitRows, marked: float | None
 ) -> Sketch:
     """A bar for each of the commonest levels, in the order of their branches."""
     cells = np.nan_to_num(sample.cells, nan=len(column.levels)).astype(int)
     codes, example, level = np.unique(cells, return_index=True, return_inverse=True)
     branch: list[int] = sample.branch[example].tolist()
     commonest = set(np.argsort(-np.bincount(level, sample.share), kind="stable")[:MOST_BARS])
-    two_way = look.tree.n_children[node] == 2
+    two_way = style.tree.n_children[node] == 2
     groups: dict[tuple[int, int], list[int]] = {}
     for at in range(len(codes)):
         others = (branch[at] if two_way else max(branch), len(codes))
@@ -122,7 +122,7 @@ def _category_bars(
     bar_of = np.zeros(len(codes), int)
     for at, key in enumerate(keys):
         bar_of[groups[key]] = at
-    bars = _pieces(look, sample, bar_of[level], len(keys))
+    bars = _pieces(style, sample, bar_of[level], len(keys))
     longest = max(sum(size for size, _ in bar) for bar in bars)
 
     levels = [*column.levels, "missing"]
@@ -154,28 +154,13 @@ def _category_bars(
     return chart
 
 
-def _pieces(look: Look, sample: Sample, bar: Ints, n_bars: int) -> list[list[tuple[float, str]]]:
-    """Each bar's pieces, as sizes and colours: one a class, or one in the colour of its mean."""
-    sizes = np.bincount(bar, sample.share, n_bars)
+def _pieces(style: Style, sample: SplitRows, bar: Ints, n_bars: int) -> list[Pieces]:
     if sample.truth is None:
-        return [[(size, LINE)] for size in sizes]
-    if not look.tree.is_classifier:
-        totals = np.bincount(bar, sample.share * sample.truth, n_bars)
-        pairs = zip(sizes, totals, strict=True)
-        return [[(size, look.value_colour(total / size))] if size else [] for size, total in pairs]
-    colours = [*look.class_colours, LINE]  # the last is for classes that training never saw
-    counts = np.zeros((n_bars, len(colours)))
-    np.add.at(counts, (bar, sample.truth.astype(int)), sample.share)
-    return [
-        [
-            (row[at], colours[at])
-            for at in sorted(np.flatnonzero(row), key=lambda c: c != look.focus)
-        ]
-        for row in counts
-    ]
+        return [[(size, LINE)] for size in np.bincount(bar, sample.share, n_bars)]
+    return style.pieces(sample.truth, sample.share, bar, n_bars)
 
 
-def _column(bar: list[tuple[float, str]], width: float, tallest: float) -> Sketch:
+def _column(bar: Pieces, width: float, tallest: float) -> Sketch:
     column, y = Sketch(width, HEIGHT), HEIGHT
     for size, colour in bar:
         y -= HEIGHT * size / tallest

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from itertools import accumulate
 
 from hornbeam.rendering.figures.cards import Cards
-from hornbeam.rendering.figures.folding import Outline
+from hornbeam.rendering.figures.folding import TreeTop
 from hornbeam.rendering.figures.sketch import (
     BODY,
     END,
@@ -21,7 +21,7 @@ from hornbeam.rendering.figures.sketch import (
     stack,
     words,
 )
-from hornbeam.rendering.palette import INK, LINE, MUTED, PAPER
+from hornbeam.rendering.palette import LINE, MUTED
 
 BROADEST = 14.0  # the breadth of a branch with all the rows
 INSET = 10.0  # from a card's left side to its branches
@@ -32,11 +32,11 @@ NEAR = 4  # rows
 
 
 def left_right(cards: Cards) -> Sketch:
-    outline, tree = cards.outline, cards.look.tree
-    questions = {node: cards.question(node, flat=True) for node in outline.children}
-    rows = {node: at for at, node in enumerate(_rows(outline))}
+    shown, tree = cards.shown, cards.style.tree
+    questions = {node: cards.question(node, flat=True) for node in shown.children}
+    rows = {node: at for at, node in enumerate(_rows(shown))}
     answers = {}
-    for node in outline.branch:
+    for node in shown.branch:
         # An answer names its column if its question is far off, or if it stands before another.
         named = node in questions or abs(rows[node] - rows[int(tree.parent[node])]) > NEAR
         answers[node] = cards.answer(node, 130 if node in questions else 240, START, named=named)
@@ -44,13 +44,12 @@ def left_right(cards: Cards) -> Sketch:
     headings, aligns, cells = _table(cards, length)
 
     answer_x, x = {}, {0: 0.0}
-    for node in outline.nodes[1:]:
+    for node in shown.nodes[1:]:
         parent = int(tree.parent[node])
         answer_x[node] = x[parent] + INSET + cards.breadth(parent, BROADEST) + STEM
         x[node] = answer_x[node] + answers[node].width + STEM
     table_x = max(
-        x[node] + (questions[node].width + STEM if node in questions else 0)
-        for node in outline.nodes
+        x[node] + (questions[node].width + STEM if node in questions else 0) for node in shown.nodes
     )
     widths = [
         max(heading.width, *(row[at].width for row in cells.values()))
@@ -70,7 +69,7 @@ def left_right(cards: Cards) -> Sketch:
         bottom += height + ROW_GAP
 
     paths = {}
-    for node, children in outline.children.items():
+    for node, children in shown.children.items():
         above = [child for child in children if y[child] < y[node]]
         # The branch that goes furthest starts leftmost, so that none crosses another.
         for side in (above, children[len(above) :][::-1]):
@@ -89,32 +88,29 @@ def left_right(cards: Cards) -> Sketch:
         picture.place(answer, answer_x[node], y[node], down=MIDDLE)
 
     bars_x = lefts[1] + (widths[1] - length) / 2
-    picture.place(cards.gauge.grid(length, bottom - top - 2), bars_x, top + 2)
+    picture.place(cards.axis.grid(length, bottom - top - 2), bars_x, top + 2)
     picture.line((table_x, top + 2), (lefts[-1] - COLUMN_GAP, top + 2), LINE)
     for at, align in enumerate(aligns):
         anchor = lefts[at] + align * widths[at]
         picture.place(headings[at], anchor, top, across=align, down=END)
         for node, row in cells.items():
             picture.place(row[at], anchor, y[node], across=align, down=MIDDLE)
-    if (threshold := cards.gauge.threshold) is not None:
-        at_x = bars_x + cards.gauge.place(threshold) * length
-        picture.line((at_x, top + 2), (at_x, bottom), PAPER, 2.4)
-        picture.line((at_x, top + 2), (at_x, bottom), INK, 1.2, dashed=True)
-        picture.place(
-            words(cards.look.rate(threshold), SMALL, bold=True), at_x, bottom + 2, across=MIDDLE
-        )
+    if (threshold := cards.axis.threshold) is not None:
+        at_x = bars_x + cards.axis.place(threshold) * length
+        label = cards.axis.mark_threshold(picture, (at_x, top + 2), (at_x, bottom))
+        picture.place(label, at_x, bottom + 2, across=MIDDLE)
     return picture
 
 
-def _rows(outline: Outline) -> list[int]:
+def _rows(shown: TreeTop) -> list[int]:
     """The nodes from top to bottom: each split after the first half of its children."""
     rows, waiting = [], [(0, False)]
     while waiting:
         node, is_due = waiting.pop()
-        if is_due or node not in outline.children:
+        if is_due or node not in shown.children:
             rows.append(node)
             continue
-        order = [(child, False) for child in outline.children[node]]
+        order = [(child, False) for child in shown.children[node]]
         order.insert(len(order) // 2, (node, True))
         waiting += reversed(order)
     return rows
@@ -122,7 +118,7 @@ def _rows(outline: Outline) -> list[int]:
 
 def _bar_length(cards: Cards) -> float:
     """Long enough to keep the ticks' labels apart."""
-    ticks = cards.gauge.ticks
+    ticks = cards.axis.ticks
     if len(ticks) < 2:
         return 120.0
     widest = max(small(text).width for _, text in ticks)
@@ -133,39 +129,34 @@ def _table(
     cards: Cards, length: float
 ) -> tuple[list[Sketch], list[float], dict[int, list[Sketch]]]:
     """The columns' headings and alignments, and each leaf's cells. The second holds the bars."""
-    look, gauge = cards.look, cards.gauge
-    mixed = look.tree.is_classifier and look.focus is None
+    style, axis = cards.style, cards.axis
+    over_bars, over_readings = axis.headings()
 
     def heading(text: str, width: float = 150) -> Sketch:
         return words(text, SMALL, MUTED, bold=True, width=width, align=MIDDLE)
 
     def reading(node: int) -> Sketch:
-        text = gauge.reading(node, named=mixed and bool(look.tree.n_children[node]))
-        return words(text, BODY - 1, width=110, align=END)
+        return words(cards.reading(node, alone=False), BODY - 1, width=110, align=END)
 
-    overhang = max((small(text).width for _, text in gauge.ticks), default=0) / 2
+    overhang = max((small(text).width for _, text in axis.ticks), default=0) / 2
     scale = Sketch(length + 2 * overhang)
-    for place, text in gauge.ticks:
+    for place, text in axis.ticks:
         scale.place(small(text), overhang + place * length, 0, across=MIDDLE)
-    folded = any(look.tree.n_children[node] for node in cards.outline.ends)
-    rate = "right" if mixed else "rate"
-    if not look.tree.is_classifier:
-        rate = "mean ± spread" if folded else "spread"
     columns: list[tuple[Sketch, float, Callable[[int], Sketch]]] = [
         (heading("predicts"), START, lambda node: cards.verdict(node, 170, START)),
         (
-            stack([heading(gauge.title, length), scale], 1),
+            stack([heading(over_bars, length), scale], 1),
             MIDDLE,
-            lambda node: gauge.bar(node, length, BAR_BREADTH),
+            lambda node: axis.draw(node, length, BAR_BREADTH),
         ),
-        (heading(rate), END, reading),
-        (heading("rows"), END, lambda node: words(look.size(node, unit=False), BODY - 1)),
+        (heading(over_readings), END, reading),
+        (heading("rows"), END, lambda node: words(style.size(node, unit=False), BODY - 1)),
     ]
-    if look.impurity:
+    if style.impurity:
         columns.append(
-            (heading(look.criterion), END, lambda node: small(look.impurity_of(node, unit=False)))
+            (heading(style.criterion), END, lambda node: small(style.impurity_of(node, unit=False)))
         )
-    if look.node_ids:
-        columns.append((heading("node"), END, lambda node: small(look.node_id(node))))
-    cells = {node: [make(node) for *_, make in columns] for node in cards.outline.ends}
+    if style.node_ids:
+        columns.append((heading("node"), END, lambda node: small(style.node_id(node))))
+    cells = {node: [make(node) for *_, make in columns] for node in cards.shown.ends}
     return [column[0] for column in columns], [column[1] for column in columns], cells

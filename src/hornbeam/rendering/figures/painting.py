@@ -9,7 +9,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, ScaledTranslation
 
-from hornbeam.rendering.figures.lettering import text_style
+from hornbeam.rendering.figures.fonts import text_style, warn_of_missing_glyphs
 from hornbeam.rendering.figures.sketch import END, MIDDLE, START, Sketch
 from hornbeam.rendering.palette import PAPER
 
@@ -22,6 +22,7 @@ def paint(sketch: Sketch, ax: Axes, scale: float = 1.0) -> list[Text]:
 
     Positions are in points, as sizes of text are, so resizing the figure cannot crowd them.
     """
+    warn_of_missing_glyphs(label.text for label in sketch.labels)
     ax.set_axis_off()
     to_middle = ScaledTranslation(0.5, 0.5, cast(Affine2D, ax.transAxes))
     centred = Affine2D().translate(-sketch.width / 2, -sketch.height / 2)

@@ -1,17 +1,19 @@
-"""A tree's whole picture, as one sketch."""
+"""A tree's whole picture as one sketch, with the title, key and notes that a stranger needs."""
 
 from typing import Any
 
+from hornbeam.codes import Mark
 from hornbeam.errors import HornbeamError, check_count, not_found
-from hornbeam.rendering.figures import captions
+from hornbeam.learners.registry import learner_of
 from hornbeam.rendering.figures.cards import Cards
-from hornbeam.rendering.figures.flow import encoded_truth, follow, samples
 from hornbeam.rendering.figures.folding import fold
 from hornbeam.rendering.figures.left_right import left_right
-from hornbeam.rendering.figures.look import Look
-from hornbeam.rendering.figures.sketch import START, Sketch, framed, stack
+from hornbeam.rendering.figures.rows import encoded_truth, follow, samples
+from hornbeam.rendering.figures.sketch import BODY, START, Sketch, framed, small, stack, words
+from hornbeam.rendering.figures.style import Style
 from hornbeam.rendering.figures.top_down import top_down
-from hornbeam.rendering.palette import PAPER
+from hornbeam.rendering.palette import MUTED, PAPER
+from hornbeam.wording import counted
 
 ORIENTATIONS = ("auto", "top-down", "left-right")
 MOST_LEAVES = 64
@@ -22,7 +24,7 @@ CAPTION_WIDTHS = (320.0, 760.0)
 
 
 def sketch_tree(
-    look: Look,
+    style: Style,
     X: Any = None,
     y: Any = None,
     *,
@@ -40,29 +42,94 @@ def sketch_tree(
         raise not_found("orientation", orientation, ORIENTATIONS)
     if X is None and y is not None:
         raise HornbeamError("y is given without X. Histograms need X, and y colours them.")
-    tree = look.tree
+    tree = style.tree
     values = None if X is None else tree.encode(X)
     trail = None if row is None else follow(tree, row, X)
     if max_leaves is None:
         usual = usual_leaves if max_depth is None else MOST_LEAVES_TO_A_DEPTH
         max_leaves = max(usual, min(int(tree.n_children[0]), MOST_LEAVES_TO_A_DEPTH))
-    outline = fold(tree, max_depth, max_leaves, first=() if trail is None else trail.share)
+    shown = fold(tree, max_depth, max_leaves, first=() if trail is None else trail.share)
     at_splits = {}
     if values is not None:
-        at_splits = samples(tree, outline, values, encoded_truth(tree, y, len(values)))
-    cards = Cards(look, outline, at_splits, trail)
+        at_splits = samples(tree, shown, values, encoded_truth(tree, y, len(values)))
+    cards = Cards(style, shown, at_splits, trail)
 
     body = _laid_out(cards, orientation)
     width = min(max(body.width, CAPTION_WIDTHS[0]), CAPTION_WIDTHS[1])
-    parts = [captions.header(cards, title, width), body, captions.notes(cards, width)]
+    parts = [header(cards, title, width), body, notes(cards, width)]
     return framed(stack(parts, 14, START), (16, 14), PAPER)
 
 
 def _laid_out(cards: Cards, orientation: str) -> Sketch:
     if orientation == "top-down":
         return top_down(cards)
-    if orientation == "auto" and len(cards.outline.ends) <= SMALL_TREE:
+    if orientation == "auto" and len(cards.shown.ends) <= SMALL_TREE:
         body = top_down(cards)
         if body.width <= WIDEST_TOP_DOWN:
             return body
     return left_right(cards)
+
+
+def header(cards: Cards, title: str | None, width: float) -> Sketch:
+    style, tree = cards.style, cards.style.tree
+    title = f"Predicting {style.target}" if title is None else title
+    facts = (
+        f"{learner_of(tree.settings).name} tree with "
+        f"{counted(tree.n_leaves, 'leaf', 'leaves')}, "
+        f"learnt from {counted(tree.rows[0], 'row', 'rows')}"
+    )
+    lines = [
+        words(title, BODY + 4, bold=True, width=width),
+        words(facts if title else "", BODY, MUTED, width=width),
+    ]
+    if cards.trail is not None:
+        outcome = style.outcome(tree.outputs(cards.trail.values[None])[0])
+        text = f"The dark line follows one row. Its prediction: {outcome}"
+        lines.append(words(text, BODY, bold=True, width=width))
+    return stack([stack(lines, 1, START), style.key(width)], 6, START)
+
+
+def notes(cards: Cards, width: float) -> Sketch:
+    style, tree, shown = cards.style, cards.style.tree, cards.shown
+    settings = tree.settings
+    lines = []
+    if shown.children:
+        start = "Start at box #0" if style.node_ids else "Start at the first box"
+        lines.append(f"{start} and follow the branch that fits. Wider branches carry more rows.")
+    lines.append(style.bar_note())
+    if cards.samples:
+        lines.append(_chart_note(cards))
+    if (threshold := cards.axis.threshold) is not None and style.focus is not None:
+        name = style.classes[style.focus]
+        lines.append(
+            f"Errors have unequal costs, so a leaf predicts {name} when its share is over "
+            f"{style.rate(threshold)}, the dashed line."
+        )
+    elif settings.costs is not None:
+        lines.append("A leaf predicts the class of least expected cost, not always the commonest.")
+    if settings.shrinkage:
+        lines.append("Predictions are shrunk towards those of the nodes above.")
+    if any(tree.mark[node] == Mark.FORCED for node in shown.children):
+        lines.append("A forced split was chosen by hand, not learnt.")
+    if tree.blends and any(tree.saw_missing[node] for node in shown.children):
+        lines.append(
+            "A row with a missing value is shared among branches, so counts have fractions."
+        )
+    if any(not tree.rows[node] for node in shown.ends):
+        lines.append("A leaf with no rows predicts as the split that it comes from.")
+    if folded := [node for node in shown.ends if tree.n_children[node]]:
+        hidden = tree.leaves_below[folded].sum()
+        lines.append(
+            f"{hidden:,.0f} of the {tree.n_leaves:,} leaves are folded away. "
+            "Raise the limit on depth or leaves to see more."
+        )
+    return stack((small(line, width) for line in lines), 1, START)
+
+
+def _chart_note(cards: Cards) -> str:
+    note = "The chart in a box counts the rows that reach it"
+    if cards.samples[0].truth is not None:
+        note += f", {cards.style.colouring()}"
+    tree = cards.style.tree
+    two_way = any(tree.n_children[node] == 2 for node in cards.samples)
+    return f"{note}; a dashed line marks the cut." if two_way else f"{note}."

@@ -8,9 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, PercentFormatter
 
 from hornbeam.arrays import Floats, Ints
-from hornbeam.model.tree import Tree, single_target
-from hornbeam.rendering.figures.charts import add_key, chart_axes, grow_round, name_chart
+from hornbeam.learners.registry import learner_of
+from hornbeam.presentation.registry import wording_of
+from hornbeam.rendering.figures.charts import add_key, chart_axes, finish_chart, name_chart
 from hornbeam.rendering.palette import INK, MUTED, PAPER, WASH, class_colour
+from hornbeam.tree.data import TreeData, single_target
 from hornbeam.wording import counted
 
 MOST_ON_A_PLAIN_AXIS = 24  # leaves; beyond that the axis is logarithmic
@@ -62,17 +64,22 @@ def plot_pruning(model: Any, *, ax: Axes | None = None) -> Axes:
     ax.grid(axis="y", color=WASH)
     ax.set_axisbelow(True)
     title = f"Error by size of tree, predicting {tree.targets[0].name}"
-    name_chart(ax, title, _how_chosen(tree), "leaves", f"{_loss(tree)}, relative to one leaf")
+    name_chart(
+        ax,
+        title,
+        _how_chosen(tree),
+        "leaves",
+        f"{wording_of(tree).loss_name()}, relative to one leaf",
+    )
     add_key(ax, list(key.values()), list(key), loc="best")
-    if is_new:
-        grow_round(ax)
-    return ax
+    return finish_chart(ax, is_new)
 
 
-def _how_chosen(tree: Tree) -> str:
+def _how_chosen(tree: TreeData) -> str:
     if not tree.pruning_table:
         advice = ' Fit with prune="cv" to see the held-out error too.'
-        return "Training error flatters large trees." + advice * (tree.settings.algorithm == "cart")
+        can_fold = learner_of(tree.settings).takes(tree, "cv")
+        return "Training error flatters large trees." + advice * can_fold
     if tree.settings.tuned:
         return "Tuning weighed held-out error against the number of leaves."
 
@@ -91,29 +98,16 @@ def _how_chosen(tree: Tree) -> str:
     return f"Cross-validation chose {counted(chosen, 'leaf', 'leaves')}, {rule}.{cut_back}"
 
 
-def _training_curve(tree: Tree) -> tuple[Ints, Floats]:
+def _training_curve(tree: TreeData) -> tuple[Ints, Floats]:
     """The leaves of each tree in the sequence, smallest first, and its relative training error."""
     if table := tree.pruning_table:
         leaves = np.array([row.splits + 1 for row in table])
         return leaves, np.array([row.relative_error for row in table])
 
-    from hornbeam.pruning.cost_complexity import node_risks, pruning_sequence  # loads Numba
+    from hornbeam.pruning.cost_complexity import pruning_sequence  # loads Numba
 
     sequence = pruning_sequence(tree, tree.settings.sized_by)
     leaves, risks = sequence.n_leaves[::-1], sequence.risks[::-1]
     if leaves[-1] < tree.n_leaves:  # the sequence starts without the splits that save nothing
         leaves, risks = np.append(leaves, tree.n_leaves), np.append(risks, risks[-1])
-    return leaves, risks / (node_risks(tree, tree.settings.sized_by)[0] or 1)
-
-
-def _loss(tree: Tree) -> str:
-    settings = tree.settings
-    if not tree.is_classifier:
-        return (
-            "Poisson deviance"
-            if settings.criterion == "poisson"
-            else settings.criterion.replace("_", " ")
-        )
-    if settings.sized_by == "impurity":
-        return "impurity"
-    return "errors" if settings.costs is None else "cost of errors"
+    return leaves, risks / (tree.outcome.risks(tree.settings.sized_by)[0] or 1)

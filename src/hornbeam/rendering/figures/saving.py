@@ -8,10 +8,10 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from hornbeam.errors import not_found
-from hornbeam.model.tree import Tree, single_target
-from hornbeam.rendering.figures.look import Look
 from hornbeam.rendering.figures.painting import INCH, paint
 from hornbeam.rendering.figures.picture import sketch_tree
+from hornbeam.rendering.figures.registry import style_of
+from hornbeam.tree.data import TreeData, single_target
 
 DPI = 192
 MOST_PIXELS, LONGEST_SIDE = 40e6, 32_000  # of a PNG file
@@ -34,7 +34,7 @@ def picture_bytes(model: Any, format: str, **options: Any) -> bytes:
     """The content of an "svg", "png" or "pdf" file. The options are those of `sketch_tree`."""
     if format not in _METADATA:
         raise not_found("picture format", format, _METADATA)
-    sketch = sketch_tree(Look(tree=single_target(model, "A picture")), **options)
+    sketch = sketch_tree(style_of(single_target(model, "A picture")), **options)
     width, height = sketch.width / INCH, sketch.height / INCH
     figure = Figure((width, height))
     figure.set_layout_engine("none")
@@ -46,7 +46,7 @@ def picture_bytes(model: Any, format: str, **options: Any) -> bytes:
     return content.getvalue()
 
 
-def tree_svg(tree: Tree) -> str:
+def tree_svg(tree: TreeData) -> str:
     """The picture for a notebook."""
     svg = picture_bytes(tree, "svg", usual_leaves=NOTEBOOK_LEAVES).decode()
     return svg[svg.index("<svg") :]

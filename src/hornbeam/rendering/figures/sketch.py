@@ -12,7 +12,7 @@ from typing import TypeAlias
 import numpy as np
 from matplotlib.path import Path
 
-from hornbeam.rendering.figures.lettering import MOST_LINES, text_width, wrap
+from hornbeam.rendering.figures.fonts import MOST_LINES, text_width, wrap
 from hornbeam.rendering.palette import INK, MUTED
 
 Point: TypeAlias = tuple[float, float]
@@ -24,7 +24,7 @@ START, MIDDLE, END = 0.0, 0.5, 1.0  # alignments
 
 
 @dataclass(frozen=True)
-class Label:
+class TextLine:
     """One line of text. `x` is its start, middle or end, as `align` says; `y` is its baseline."""
 
     text: str
@@ -52,7 +52,7 @@ class Sketch:
     width: float = 0.0
     height: float = 0.0
     shapes: list[Shape] = field(default_factory=list)
-    labels: list[Label] = field(default_factory=list)
+    labels: list[TextLine] = field(default_factory=list)
 
     def place(self, part: "Sketch", x: float, y: float, across: float = 0, down: float = 0) -> None:
         """Add a part, growing to hold it. `across` and `down` say which point of it is at x, y."""
@@ -116,7 +116,7 @@ def words(
     widest = max(text_width(line, size, bold) for line in lines)
     step = size * LINE_HEIGHT
     labels = [
-        Label(line, align * widest, at * step + size, size, bold, colour, align)
+        TextLine(line, align * widest, at * step + size, size, bold, colour, align)
         for at, line in enumerate(lines)
     ]
     return Sketch(widest, len(lines) * step, labels=labels)
@@ -173,3 +173,13 @@ def framed(
     whole = Sketch(width, height, [Shape(outline, fill, stroke, thickness, dashed)])
     whole.place(part, *padding)
     return whole
+
+
+def stood_up(sketch: Sketch) -> Sketch:
+    """Shapes turned so that what ran to the right runs upwards."""
+    upright = Sketch(sketch.height, sketch.width)
+    for shape in sketch.shapes:
+        x, y = np.transpose(shape.path.vertices)
+        path = Path(np.column_stack([y, sketch.width - x]), shape.path.codes)
+        upright.shapes.append(Shape(path, shape.fill, shape.stroke, shape.thickness, shape.dashed))
+    return upright

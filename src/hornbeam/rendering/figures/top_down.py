@@ -6,8 +6,17 @@ Every subtree has a strip of the page to itself and every depth a band, so nothi
 from matplotlib.path import Path
 
 from hornbeam.rendering.figures.cards import Cards
-from hornbeam.rendering.figures.sketch import END, MIDDLE, SMALL, Sketch, small, stack, words
-from hornbeam.rendering.palette import INK, MUTED, PAPER
+from hornbeam.rendering.figures.sketch import (
+    END,
+    MIDDLE,
+    SMALL,
+    Sketch,
+    small,
+    stack,
+    stood_up,
+    words,
+)
+from hornbeam.rendering.palette import INK, MUTED
 
 BROADEST = 22.0  # the breadth of a branch with all the rows
 GAP = 14.0  # between strips
@@ -18,20 +27,20 @@ BAR_LENGTH, BAR_BREADTH = 76.0, 26.0
 
 
 def top_down(cards: Cards) -> Sketch:
-    outline, tree = cards.outline, cards.look.tree
+    shown, tree = cards.shown, cards.style.tree
     heads = {
         node: cards.question(node, flat=False)
-        if node in outline.children
+        if node in shown.children
         else cards.verdict(node, 96, MIDDLE)
-        for node in outline.nodes
+        for node in shown.nodes
     }
-    answers = {node: cards.answer(node, 120, MIDDLE) for node in outline.branch}
-    feet = {node: _foot(cards, node) for node in outline.ends}
+    answers = {node: cards.answer(node, 120, MIDDLE) for node in shown.branch}
+    feet = {node: _foot(cards, node) for node in shown.ends}
     widths = {
         node: max(parts[node].width for parts in (heads, answers, feet) if node in parts) + GAP
-        for node in outline.nodes
+        for node in shown.nodes
     }
-    # Leaves look tidier when evenly spaced, but one wide leaf should not spread them all.
+    # Leaves style tidier when evenly spaced, but one wide leaf should not spread them all.
     pitch = min(max(widths[node] for node in feet), EVEN_PITCH)
     widths |= {node: max(widths[node], pitch) for node in feet}
     axis = _axis(cards)
@@ -40,20 +49,20 @@ def top_down(cards: Cards) -> Sketch:
     # The top of each band's answers and of its cards, and where the bands end.
     answer_top, card_top = [0.0], [0.0]
     bottom: list[float] = []
-    depth = {node: int(tree.node_depth[node]) for node in outline.nodes}
+    depth = {node: int(tree.node_depth[node]) for node in shown.nodes}
     for level in range(max(depth.values()) + 1):
         if level:
             tallest = max(answers[node].height for node in answers if depth[node] == level)
             answer_top.append(bottom[-1] + BEND + STEM / 2)
             card_top.append(answer_top[-1] + tallest + STEM)
-        splits = [heads[node].height for node in outline.children if depth[node] == level]
+        splits = [heads[node].height for node in shown.children if depth[node] == level]
         bottom.append(card_top[-1] + max(splits, default=0))
     baseline = bottom[-1] + max(heads[node].height for node in feet)
-    top = {node: card_top[depth[node]] for node in outline.children}
+    top = {node: card_top[depth[node]] for node in shown.children}
     top |= {node: baseline - heads[node].height for node in feet}
 
     paths = {}
-    for node, children in outline.children.items():
+    for node, children in shown.children.items():
         edge = x[node] - cards.breadth(node, BROADEST) / 2
         for child in children:
             breadth = cards.breadth(child, BROADEST)
@@ -68,28 +77,23 @@ def top_down(cards: Cards) -> Sketch:
 
     bars_top = baseline + 10
     picture.place(axis, 0, bars_top + BAR_LENGTH / 2, down=MIDDLE)
-    picture.place(
-        cards.gauge.grid(BAR_LENGTH, right - axis.width, upright=True), axis.width, bars_top
-    )
+    picture.place(stood_up(cards.axis.grid(BAR_LENGTH, right - axis.width)), axis.width, bars_top)
     for node, foot in feet.items():
         picture.place(foot, x[node], bars_top, across=MIDDLE)
-    if (threshold := cards.gauge.threshold) is not None:
-        y = bars_top + (1 - cards.gauge.place(threshold)) * BAR_LENGTH
-        picture.line((axis.width, y), (right, y), PAPER, 2.4)
-        picture.line((axis.width, y), (right, y), INK, 1.2, dashed=True)
-        picture.place(
-            words(cards.look.rate(threshold), SMALL, bold=True), right + 4, y, down=MIDDLE
-        )
+    if (threshold := cards.axis.threshold) is not None:
+        y = bars_top + (1 - cards.axis.place(threshold)) * BAR_LENGTH
+        label = cards.axis.mark_threshold(picture, (axis.width, y), (right, y))
+        picture.place(label, right + 4, y, down=MIDDLE)
     return picture
 
 
 def _centres(cards: Cards, widths: dict[int, float], left: float) -> tuple[dict[int, float], float]:
     """Each node's x, midway between its outer children; and the right edge of the whole tree."""
-    outline = cards.outline
+    shown = cards.shown
     before, after, shift = {}, {}, {0: 0.0}  # a strip's reach each side of its node; x from parent
-    for node in reversed(outline.nodes):
+    for node in reversed(shown.nodes):
         before[node] = after[node] = widths[node] / 2
-        if children := outline.children.get(node):
+        if children := shown.children.get(node):
             edge = 0.0
             for child in children:
                 shift[child] = edge + before[child]
@@ -98,8 +102,8 @@ def _centres(cards: Cards, widths: dict[int, float], left: float) -> tuple[dict[
             shift |= {child: shift[child] - middle for child in children}
             before[node], after[node] = max(before[node], middle), max(after[node], edge - middle)
     x = {0: left + before[0]}
-    for node in outline.nodes[1:]:
-        x[node] = x[cards.look.tree.parent[node]] + shift[node]
+    for node in shown.nodes[1:]:
+        x[node] = x[cards.style.tree.parent[node]] + shift[node]
     return x, x[0] + after[0]
 
 
@@ -113,21 +117,21 @@ def _branch(start: tuple[float, float], bend_top: float, end: tuple[float, float
 
 def _foot(cards: Cards, node: int) -> Sketch:
     """What hangs under a verdict: the bar, its reading and the leaf's size."""
-    look, tree = cards.look, cards.look.tree
-    readings = [(cards.gauge.reading(node, named=True), INK)]
-    if look.focus is not None and tree.rows[node]:  # both of two classes, as the bar stacks them
+    style, tree = cards.style, cards.style.tree
+    readings = [(cards.reading(node, alone=True), INK)]
+    if style.focus is not None and tree.rows[node]:  # both of two classes, as the bar stacks them
         readings = [
-            (look.share_of(at, node), INK if at == tree.decision[node, 0] else MUTED)
-            for at in (1 - look.focus, look.focus)
+            (style.share_of(at, node), INK if at == tree.decision[node, 0] else MUTED)
+            for at in (1 - style.focus, style.focus)
         ]
     lines = [words(text, SMALL, colour, width=104, align=MIDDLE) for text, colour in readings]
-    figures = stack([stack(lines), small(cards.size(node)), small(look.impurity_of(node))], 2)
-    return stack([cards.gauge.bar(node, BAR_LENGTH, BAR_BREADTH, upright=True), figures], 7)
+    figures = stack([stack(lines), small(cards.size(node)), small(style.impurity_of(node))], 2)
+    return stack([stood_up(cards.axis.draw(node, BAR_LENGTH, BAR_BREADTH)), figures], 7)
 
 
 def _axis(cards: Cards) -> Sketch:
     """The ticks' labels, in a sketch whose middle is the middle of the bars."""
-    ticks = [(place, small(text)) for place, text in cards.gauge.ticks]
+    ticks = [(place, small(text)) for place, text in cards.axis.ticks]
     width = max((label.width for _, label in ticks), default=0)
     axis = Sketch(width + 4, BAR_LENGTH + 12)
     for place, label in ticks:

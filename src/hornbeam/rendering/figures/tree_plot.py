@@ -9,11 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.text import Text
 
 from hornbeam.errors import HornbeamError
-from hornbeam.model.tree import single_target
-from hornbeam.rendering.figures.look import Look
 from hornbeam.rendering.figures.painting import make_room, paint, room
 from hornbeam.rendering.figures.picture import sketch_tree
+from hornbeam.rendering.figures.registry import style_of
 from hornbeam.rendering.figures.sketch import BODY
+from hornbeam.tree.data import single_target
 
 LARGEST_SCALE = 2.0
 
@@ -75,29 +75,9 @@ def plot_tree(
     """
     if fontsize is not None and not (isinstance(fontsize, Real) and 0 < fontsize < math.inf):
         raise HornbeamError(f"fontsize must be None or a positive number, not {fontsize!r}.")
-    look = Look(
-        tree=single_target(decision_tree, "plot_tree"),
-        feature_names=feature_names,
-        class_names=class_names,
-        label=label,
-        filled=filled,
-        impurity=impurity,
-        node_ids=node_ids,
-        proportion=proportion,
-        rounded=rounded,
-        precision=precision,
-        fill_colors=fill_colors,
-    )
-    sketch = sketch_tree(
-        look,
-        X,
-        y,
-        row=row,
-        max_depth=max_depth,
-        max_leaves=max_leaves,
-        orientation=orientation,
-        title=title,
-    )
+    style = style_of(single_target(decision_tree, "plot_tree"), locals())
+    limits: dict[str, Any] = {"max_depth": max_depth, "max_leaves": max_leaves}
+    sketch = sketch_tree(style, X, y, row=row, orientation=orientation, title=title, **limits)
     if ax is None:
         from matplotlib import pyplot
 

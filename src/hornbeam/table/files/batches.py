@@ -7,13 +7,12 @@ from typing import Any, Literal
 import pyarrow as pa
 
 from hornbeam.errors import HornbeamError, quoted
-from hornbeam.table.files.arrow import Cells, is_text
+from hornbeam.table.arrow import Cells, is_text
 from hornbeam.table.files.blocks import Block, Request, concatenated
 from hornbeam.table.files.columns import ColumnReader, odd_cell_advice
 from hornbeam.table.files.formats.opening import FilePath, label_of, opened
 from hornbeam.table.files.labels import LevelMatcher
-from hornbeam.table.files.matching import match_columns
-from hornbeam.table.files.names import NameIndex, find_columns, folded
+from hornbeam.table.files.names import NameIndex, find_columns, folded, match_columns
 from hornbeam.table.files.notes import flag
 from hornbeam.table.files.options import ReadOptions
 from hornbeam.table.files.reader import DEFAULTS, declared_values, text_column

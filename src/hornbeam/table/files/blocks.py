@@ -10,9 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hornbeam.arrays import Array
-from hornbeam.errors import HornbeamError
-from hornbeam.limits import MAX_COLUMNS
-from hornbeam.table.files.arrow import Cells, from_numpy, from_texts, without
+from hornbeam.errors import MAX_COLUMNS, HornbeamError
+from hornbeam.table.arrow import Cells, without
 from hornbeam.table.files.notes import Notes
 from hornbeam.table.files.options import ReadOptions
 
@@ -42,7 +41,7 @@ class Block:
     def where(self, kept: Array) -> "Block":
         if kept.all():
             return self
-        return Block(self.table.filter(from_numpy(kept)), self.lines[kept])
+        return Block(self.table.filter(pa.array(kept)), self.lines[kept])
 
     def named_or_filled(self, unnamed: frozenset[str]) -> list[str]:
         """The columns, less the empty ones that stray separators make."""
@@ -80,7 +79,7 @@ def runs(items: Iterator[Item], size: int) -> Iterator[list[Item]]:
 def trimmed(texts: Cells) -> Cells:
     """Text without the spaces around it, and null where nothing else was there."""
     texts = pc.utf8_trim(texts, PADDING)
-    return without(texts, pc.equal(texts, _EMPTY))
+    return without(texts, pc.equal(texts, ""))
 
 
 def refuse_too_wide(n_columns: int, request: Request) -> None:
@@ -89,6 +88,3 @@ def refuse_too_wide(n_columns: int, request: Request) -> None:
             f"{request.label} has {n_columns:,} columns; the limit is {MAX_COLUMNS:,}. A table "
             "needs one row for each case, and one column for each thing known about it."
         )
-
-
-_EMPTY = from_texts([""])[0]

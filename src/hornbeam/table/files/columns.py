@@ -10,9 +10,8 @@ import pyarrow.compute as pc
 
 from hornbeam.arrays import Array
 from hornbeam.errors import HornbeamError, quoted
-from hornbeam.table.files.arrow import (
+from hornbeam.table.arrow import (
     Cells,
-    from_numpy,
     from_texts,
     is_known,
     is_text,
@@ -23,9 +22,9 @@ from hornbeam.table.files.arrow import (
 )
 from hornbeam.table.files.blocks import Block, Request, Source
 from hornbeam.table.files.dates import day_first_in, parse_dates, parse_durations, parse_times
-from hornbeam.table.files.gaps import USUAL_GAPS, gap_spellings
 from hornbeam.table.files.notes import flag
 from hornbeam.table.files.numbers import decimal_mark_in, parse_numbers, plain_numbers
+from hornbeam.table.files.options import USUAL_GAPS, gap_spellings
 from hornbeam.wording import listed
 
 SAMPLED_CELLS = 50_000
@@ -60,7 +59,7 @@ class TextColumn:
 
     def first(self, chosen: Array) -> tuple[int, str]:
         """The line and the text of the first cell that has one of the chosen spellings."""
-        row = int(to_numpy(self.spread(from_numpy(chosen)), bool).argmax())
+        row = int(to_numpy(self.spread(pa.array(chosen)), bool).argmax())
         return int(self.lines[row]), self.cells[row].as_py()
 
     def cite(self, chosen: Array) -> str:
@@ -93,7 +92,7 @@ class ColumnReader:
     _day_first: dict[str, bool] = field(default_factory=dict)
 
     def observe(self, block: Block) -> None:
-        """Look across the columns for the file's decimal mark and order of day and month."""
+        """Style across the columns for the file's decimal mark and order of day and month."""
         head = block.table.slice(0, max(10, SAMPLED_CELLS // max(block.table.num_columns, 1)))
         texts = [joined(cells) for cells in head.columns if cells.type == pa.string()]
         sample = pa.concat_arrays([from_texts([]), *texts])

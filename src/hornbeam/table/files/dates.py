@@ -7,17 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hornbeam.arrays import Array
+from hornbeam.table.arrow import Cells, from_texts, is_known, joined, matches, to_numpy, without
 from hornbeam.table.cells import DAY
-from hornbeam.table.files.arrow import (
-    Cells,
-    from_numpy,
-    from_texts,
-    is_known,
-    joined,
-    matches,
-    to_numpy,
-    without,
-)
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 MONTH = (
@@ -71,7 +62,7 @@ class _Parts:
 
     def text(self, name: str) -> Cells:
         group = self._groups.get(name, pa.nulls(len(self.matched), pa.string()))
-        return without(group, pc.invert(pc.binary_length(group).cast(pa.bool_())))
+        return without(group, pc.equal(group, ""))
 
     def has(self, name: str) -> Array:
         return is_known(self.text(name))
@@ -115,11 +106,11 @@ def parse_dates(texts: Cells, day_first: bool | None, likely: bool = True) -> Da
         offset = np.where(matches(parts.text("sign"), "-"), -offset, offset)
         zone = "UTC" if (parts.has("zone") | parts.has("sign")).any() else None
         moments = days * DAY + parts.elapsed() - offset
-        values = from_numpy(moments, valid).cast(pa.timestamp("us", zone))
+        values = pa.array(moments, pa.timestamp("us", zone), mask=~valid)
         if zone is None and not (moments[valid] % DAY).any():
             values = values.cast(pa.date32())
     else:
-        values = from_numpy(days.astype(np.int32), valid).cast(pa.date32())
+        values = pa.array(days.astype(np.int32), pa.date32(), mask=~valid)
     return Dates(values, order if matters.any() else None, matters & undecided)
 
 
@@ -140,11 +131,11 @@ def _days(parts: _Parts, day_first: bool) -> tuple[Array, Array]:
 def parse_times(texts: Cells) -> Cells:
     """Times of day, and null for any other cell."""
     parts = _Parts(texts, [CLOCK])
-    return from_numpy(parts.elapsed(), parts.matched & parts.on_the_clock()).cast(pa.time64("us"))
+    return pa.array(parts.elapsed(), pa.time64("us"), mask=~(parts.matched & parts.on_the_clock()))
 
 
 def parse_durations(texts: Cells) -> Cells:
     """Durations such as 36:15:00 and "1 day, 12:15:00", and null for any other cell."""
     days = r"(?:(?P<day>-?\d{1,6}) days?,? \+?)?"
     parts = _Parts(texts, [rf"{days}(?P<hour>\d{{1,6}}):(?P<minute>[0-5]\d){SECONDS}"])
-    return from_numpy(parts["day"] * DAY + parts.elapsed(), parts.matched).cast(pa.duration("us"))
+    return pa.array(parts["day"] * DAY + parts.elapsed(), pa.duration("us"), mask=~parts.matched)

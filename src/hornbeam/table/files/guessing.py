@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hornbeam.errors import HornbeamError, quoted
-from hornbeam.table.files.arrow import Cells, from_numpy, is_known, matches, without
+from hornbeam.table.arrow import Cells, is_known, matches, without
 from hornbeam.table.files.columns import Attempt, ColumnReader, TextColumn, odd_cell_advice
 from hornbeam.table.files.identifiers import mostly_distinct
 from hornbeam.table.files.labels import read_labels
@@ -93,7 +93,7 @@ def _attempts(column: TextColumn, reader: ColumnReader) -> Iterator[Attempt]:
     # A spread of the spellings is enough to rule a kind out. The patterns avoid Unicode classes,
     # which are slow to compile and would be compiled again for each column.
     places = np.unique(np.linspace(0, len(column.spellings) - 1, 500).astype(np.int64))
-    sample = column.spellings.take(from_numpy(places))
+    sample = column.spellings.take(pa.array(places))
     if matches(sample, r"^[^A-Za-z]{0,4}[\d０-９]").any():
         yield reader.numbers(column)
     if matches(sample, r"\d[-/.年]\d+[-/.月]\d|[A-Za-z]{3}.*\d\d").any():

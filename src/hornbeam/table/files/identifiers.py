@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hornbeam.table.files.arrow import Cells, is_text, to_numpy
+from hornbeam.table.arrow import Cells, is_text, to_numpy
 
 FEWEST_ROWS = 10  # a smaller table has too few rows to repeat anything
 MANY_LABELS = 50

@@ -2,26 +2,19 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from hornbeam.arrays import Array
 from hornbeam.errors import quoted
+from hornbeam.table.arrow import Cells, from_texts, is_known, matches, to_numpy, without
 from hornbeam.table.cells import level_code
-from hornbeam.table.files.arrow import (
-    Cells,
-    from_numpy,
-    from_texts,
-    is_known,
-    matches,
-    to_numpy,
-    without,
-)
 from hornbeam.table.files.columns import ColumnReader, TextColumn
-from hornbeam.table.files.gaps import GAPS_AMONG_LABELS, USUAL_GAPS, gap_spellings
 from hornbeam.table.files.notes import flag
+from hornbeam.table.files.options import GAPS_AMONG_LABELS, USUAL_GAPS, gap_spellings
 from hornbeam.table.schema import Column, Label
 
 # What word processors put in place of the characters on a keyboard.
@@ -78,7 +71,7 @@ def _commonest_alike(labels: Cells, column: TextColumn) -> Cells:
         return labels
     order = np.lexsort((to_numpy(pc.rank(labels), np.int64), -column.counts, groups))
     leaders = order[np.unique(groups[order], return_index=True)[1]]
-    return labels.take(from_numpy(leaders[groups]))
+    return labels.take(pa.array(leaders[groups]))
 
 
 class LevelMatcher:
@@ -102,11 +95,8 @@ class LevelMatcher:
         known = [level for level in levels if level is not None]
         kinds = set(map(type, known)) or set(map(type, self._column.levels))
         if kinds in ({bool}, {int}, {float}):
-            values: Array = np.array([level or 0 for level in levels], dtype=kinds.pop())
-            if values.dtype.kind != "O":
-                return column.spread(
-                    from_numpy(values, np.array([x is not None for x in levels], bool))
-                )
+            with suppress(OverflowError):
+                return column.spread(pa.array(levels, pa.from_numpy_dtype(kinds.pop())))
         return column.spread(from_texts([x if x is None else str(x) for x in levels]))
 
     def _key(self, text: str) -> str:

@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1,234.5 and 1.234,5, $12 and 12 kg, (12) and 12-."""
+"""ParsedNumbers as people write them: 1,234.5 and 1.234,5, $12 and 12 kg, (12) and 12-."""
 
 import re
 from collections import Counter
@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hornbeam.arrays import Array
-from hornbeam.table.files.arrow import Cells, from_numpy, is_known, matches, to_numpy, without
+from hornbeam.table.arrow import Cells, is_known, matches, to_numpy, without
 from hornbeam.table.inference import EXACT_INTEGERS
 
 CURRENCY = "[$€£¥₹₩₽₺₪¢]"
@@ -19,7 +19,7 @@ MULTIPLIERS = {"k", "K", "M", "B", "bn", "mn", "thousand", "million", "billion",
 
 
 @dataclass(frozen=True)
-class Numbers:
+class ParsedNumbers:
     """Cells read as numbers; `values` is null where a cell is not one."""
 
     values: Cells
@@ -73,7 +73,7 @@ def decimal_mark_in(texts: Cells) -> str | None:
     return "," if commas > points else "." if points else None
 
 
-def parse_numbers(texts: Cells, decimal: str | None, likely: str = ".") -> Numbers:
+def parse_numbers(texts: Cells, decimal: str | None, likely: str = ".") -> ParsedNumbers:
     """Read with the given decimal mark, or else with the one that suits more of the cells."""
     texts, remarks = _bare(texts)
     readings = {mark: _with_mark(texts, mark) for mark in decimal or ".,"}
@@ -89,7 +89,7 @@ def parse_numbers(texts: Cells, decimal: str | None, likely: str = ".") -> Numbe
     if matches(written, f"[{_other(mark)}{GROUPING}]").any():
         remarks.append("thousands separators")
     values = plain_numbers(plain)
-    return Numbers(values, mark if matters.any() else None, ambiguous, remarks)
+    return ParsedNumbers(values, mark if matters.any() else None, ambiguous, remarks)
 
 
 def _other(mark: str) -> str:
@@ -103,7 +103,7 @@ def _with_mark(texts: Cells, mark: str) -> Cells:
     if mark == ",":
         whole = whole.rpartition("|")[0]  # the last form is India's 12,34,567
     number = rf"(({whole})([{mark}]\d*)?|[{mark}]\d+)(e[-+]?\d+)?|inf|infinity"
-    texts = without(texts, from_numpy(~matches(texts, rf"(?i)^[-+]?({number})$")))
+    texts = without(texts, pa.array(~matches(texts, rf"(?i)^[-+]?({number})$")))
     return pc.replace_substring(pc.replace_substring_regex(texts, rf"^\+|{group}", ""), ",", ".")
 
 

@@ -1,12 +1,18 @@
-"""The settings that settle how a file is read. All but the last are also flags."""
+"""The settings that settle how a file is read, and the usual spellings of a missing value."""
 
 import io
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from numbers import Integral
+from typing import Any
 
-from hornbeam.errors import HornbeamError, quoted
+from hornbeam.errors import HornbeamError, quoted, several
 
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+# These are gaps wherever they stand.
+GAPS_AMONG_LABELS = frozenset(
+    r"? NA N/A n/a NaN nan NULL null <NA> \N #N/A #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL!".split()  # noqa: SIM905
+)
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,15 @@ class ReadOptions:
     day_first: bool | None = None
     ignore_case: bool = False
     row_groups: tuple[int, ...] | None = None  # consecutive ones, for a worker's part of a Parquet
+
+    @classmethod
+    def of(cls, arguments: Mapping[str, Any]) -> "ReadOptions":
+        """From a function's arguments, of which those that take a list may be given one value."""
+        given = {each.name: arguments[each.name] for each in fields(cls) if each.name in arguments}
+        for name in ("missing", "not_missing", "categorical", "numeric"):
+            given[name] = tuple(map(str, several(given[name])))
+        given["skip_lines"] = several(given["skip_lines"])
+        return cls(**given)
 
     def __post_init__(self) -> None:
         if self.separator is not None:
@@ -51,3 +66,18 @@ class ReadOptions:
                 f"There is no encoding {quoted(self.encoding)}. Usual ones are utf-8, cp1252, "
                 "utf-16, gbk and shift_jis."
             ) from None
+
+
+def _in_any_case(words: str) -> frozenset[str]:
+    cases = (str, str.lower, str.upper, str.title)
+    return frozenset(case(word) for word in words.split() for case in cases)
+
+
+# The others are gaps only among numbers, dates or booleans: "none" and "-" are common labels.
+USUAL_GAPS = GAPS_AMONG_LABELS | _in_any_case(
+    "na n/a n.a. nan NaT null none nil missing - -- – — ."
+)
+
+
+def gap_spellings(usual: frozenset[str], options: ReadOptions) -> list[str]:
+    return sorted(usual.difference(options.not_missing).union(options.missing))

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from hornbeam.errors import HornbeamError, quoted
-from hornbeam.table.files.arrow import Cells
+from hornbeam.table.arrow import Cells
 from hornbeam.table.files.blocks import Request, Source
 from hornbeam.table.files.columns import ColumnReader
 from hornbeam.table.files.names import column_names

@@ -3,13 +3,12 @@
 import warnings
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from hornbeam.errors import HornbeamError, quoted
-from hornbeam.table.files.arrow import Cells, as_text, from_texts, is_text, joined, without
+from hornbeam.table.arrow import Cells, as_text, from_texts, is_text, joined, without
 from hornbeam.table.files.blocks import Block, Request, concatenated, trimmed
 from hornbeam.table.files.columns import ColumnReader, TextColumn
 from hornbeam.table.files.formats.opening import FilePath, label_of, opened
@@ -80,22 +79,7 @@ def read_table(
         HornbeamError: The file cannot be read, or could be read in two ways. The message names
             the flag that settles it; `--not-missing NA` is `not_missing="NA"` here.
     """
-    options = ReadOptions(
-        separator=separator,
-        encoding=encoding,
-        decimal=decimal,
-        missing=_texts(missing),
-        not_missing=_texts(not_missing),
-        skip=skip,
-        skip_lines=_several(skip_lines),
-        header=header,
-        sheet=sheet,
-        categorical=_texts(categorical),
-        numeric=_texts(numeric),
-        day_first=day_first,
-        ignore_case=ignore_case,
-    )
-    reading = read(path, options)
+    reading = read(path, ReadOptions.of(locals()))
     for sentence in reading.warnings:
         warnings.warn(sentence, stacklevel=2)
     return reading.table
@@ -161,14 +145,3 @@ def declared_values(cells: Cells, reader: ColumnReader) -> Cells:
         codes = without(cells.indices, pc.is_in(as_text(cells), from_texts(missing)))
         return pa.DictionaryArray.from_arrays(codes, cells.dictionary, ordered=kind.ordered)
     return cells
-
-
-def _several(given: Any) -> tuple[Any, ...]:
-    """An argument that takes one value or many."""
-    if given is None:
-        return ()
-    return tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
-
-
-def _texts(given: object) -> tuple[str, ...]:
-    return tuple(map(str, _several(given)))

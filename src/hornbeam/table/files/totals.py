@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hornbeam.errors import quoted
-from hornbeam.table.files.arrow import Cells
+from hornbeam.table.arrow import Cells
 from hornbeam.table.files.blocks import Block
 from hornbeam.table.files.columns import ColumnReader
 from hornbeam.table.files.numbers import parse_numbers, plain_numbers

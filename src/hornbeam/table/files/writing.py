@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -15,7 +16,7 @@ import pyarrow.compute as pc
 
 from hornbeam.atomic import replacing
 from hornbeam.errors import HornbeamError
-from hornbeam.table.files.arrow import Cells, as_text, from_texts
+from hornbeam.table.arrow import Cells, as_text, from_texts
 
 Write: TypeAlias = Callable[[pa.Table], None]
 
@@ -25,19 +26,7 @@ HARMLESS = (
     r"(?i)^([-+]\p{Sc}?[\d.,' ]*\d\.?(e[-+]?\d+)?( ?[%\p{Sc}])?|[-+]inf(inity)?|[-+/]+|[=@])$"
 )
 CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\x{202a}-\x{202e}\x{2066}-\x{2069}]"
-NOT_WRITTEN = (
-    ".xlsx",
-    ".xls",
-    ".ods",
-    ".json",
-    ".jsonl",
-    ".ndjson",
-    ".arff",
-    ".zip",
-    ".bz2",
-    ".xz",
-    ".zst",
-)
+NOT_WRITTEN = re.compile(r"\.(xlsx?|ods|jsonl?|ndjson|arff|zip|bz2|xz|zst)")
 
 
 @contextmanager
@@ -55,7 +44,7 @@ def table_writer(path: str | os.PathLike[str] | None, raw: bool = False) -> Iter
         return
     name = Path(path).name.lower()
     suffix = Path(name.removesuffix(".gz")).suffix
-    if suffix in NOT_WRITTEN:
+    if NOT_WRITTEN.fullmatch(suffix):
         raise HornbeamError(f"Cannot write {path}: name a .csv, .tsv or .parquet file.")
     with replacing(path) as draft, ExitStack() as stack:
         stream: Any = stack.enter_context(draft.open("wb"))

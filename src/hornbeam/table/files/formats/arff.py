@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from hornbeam.errors import HornbeamError
-from hornbeam.table.files.arrow import Cells, from_numpy, from_texts
+from hornbeam.table.arrow import Cells, from_texts
 from hornbeam.table.files.blocks import BLOCK_ROWS, Block, Request, Source, refuse_too_wide, runs
 from hornbeam.table.files.dates import parse_dates
 from hornbeam.table.files.formats.text import Lines
@@ -69,6 +69,6 @@ def _column(cells: tuple[Any, ...], kind: str, levels: Any) -> Cells:
     numbers = np.array(cells, dtype=np.float64)
     known = ~np.isnan(numbers)
     if not isinstance(levels, list):
-        return from_numpy(numbers, known)
-    codes = from_numpy(np.nan_to_num(numbers).astype(np.int32), known)
+        return pa.array(numbers, mask=~known)
+    codes = pa.array(np.nan_to_num(numbers).astype(np.int32), mask=~known)
     return pa.DictionaryArray.from_arrays(codes, from_texts([composed(str(x)) for x in levels]))

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from hornbeam.errors import HornbeamError, quoted
-from hornbeam.table.files.arrow import Cells, from_texts
+from hornbeam.table.arrow import Cells, from_texts
 from hornbeam.table.files.blocks import BLOCK_ROWS, PADDING, Block, Request, Source, runs
 from hornbeam.table.files.formats.layout import HEAD_ROWS, Layout, Row, find_layout, grid_block
 from hornbeam.table.files.formats.text import Lines

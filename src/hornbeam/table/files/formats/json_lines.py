@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from hornbeam.errors import HornbeamError
-from hornbeam.table.files.arrow import from_texts
+from hornbeam.table.arrow import from_texts
 from hornbeam.table.files.blocks import (
     BLOCK_ROWS,
     Block,

@@ -13,10 +13,10 @@ import pyarrow.compute as pc
 
 from hornbeam.arrays import Array
 from hornbeam.errors import HornbeamError
-from hornbeam.table.files.arrow import Cells, from_texts, is_known, to_numpy
+from hornbeam.table.arrow import Cells, is_known, to_numpy
 from hornbeam.table.files.blocks import PADDING, Block, Request, refuse_too_wide, trimmed
-from hornbeam.table.files.gaps import GAPS_AMONG_LABELS, USUAL_GAPS
 from hornbeam.table.files.names import column_names, folded, positional_name
+from hornbeam.table.files.options import GAPS_AMONG_LABELS, USUAL_GAPS
 
 HEAD_ROWS = 100
 VOTING_COLUMNS = 300
@@ -114,7 +114,7 @@ def _repeats_of(header: Sequence[str], block: Block) -> Array:
     for at, cell in named:
         if not same.any():
             break
-        same &= to_numpy(pc.equal(block.table.column(at), from_texts([cell])[0]), bool)
+        same &= to_numpy(pc.equal(block.table.column(at), cell), bool)
     return same
 
 

@@ -8,15 +8,7 @@ import pyarrow.compute as pc
 
 from hornbeam.arrays import Array
 from hornbeam.errors import HornbeamError, not_found, quoted
-from hornbeam.table.files.arrow import (
-    Cells,
-    from_numpy,
-    from_texts,
-    is_known,
-    matches,
-    to_numpy,
-    without,
-)
+from hornbeam.table.arrow import Cells, from_texts, is_known, matches, to_numpy, without
 from hornbeam.table.files.blocks import Request, Source
 from hornbeam.table.files.formats.layout import HEAD_ROWS, Row, find_layout, grid_block
 from hornbeam.table.files.names import NameIndex
@@ -52,9 +44,7 @@ def read_spreadsheet(content: bytes, request: Request) -> Source:
     for column in columns:
         filled |= is_known(column)
     first_rows = np.flatnonzero(filled[skip:])[:HEAD_ROWS] + skip
-    head = zip(
-        *(column.take(from_numpy(first_rows)).to_pylist() for column in columns), strict=True
-    )
+    head = zip(*(column.take(pa.array(first_rows)).to_pylist() for column in columns), strict=True)
     rows = [Row.of(row, at + 1, at + 2) for at, row in zip(first_rows.tolist(), head, strict=True)]
     layout = find_layout(rows, request, "row")
     body = [column[layout.first_line - 1 :] for column in columns]
@@ -97,7 +87,7 @@ def _with_durations(texts: Cells, durations: Cells) -> Cells:
     if not wanted.any():
         return texts
     written = from_texts(list(map(str, durations.to_pylist())))
-    return pc.if_else(from_numpy(wanted), written, texts)
+    return pc.if_else(pa.array(wanted), written, texts)
 
 
 def _as_typed(texts: Cells, numbers: Cells) -> Cells:
@@ -107,8 +97,8 @@ def _as_typed(texts: Cells, numbers: Cells) -> Cells:
     to nine decimals, gives every date a time of day and every time of day a date.
     """
     is_number = matches(texts, r"^-?\d+(\.\d+)?$") & is_known(numbers)
-    rounded = without(texts, from_numpy(~is_number)).cast(pa.float64())
+    rounded = without(texts, pa.array(~is_number)).cast(pa.float64())
     differs = is_number & (to_numpy(rounded, float) != to_numpy(numbers, float))
-    texts = pc.if_else(from_numpy(differs), numbers.cast(pa.string()), texts)
+    texts = pc.if_else(pa.array(differs), numbers.cast(pa.string()), texts)
     texts = pc.replace_substring_regex(texts, r"^1899-12-3[01] (\d\d:)", r"\1")
     return pc.replace_substring_regex(texts, r"^(\d{4}-\d\d-\d\d) 00:00:00$", r"\1")

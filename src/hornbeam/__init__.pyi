@@ -1,0 +1,37 @@
+from .errors import HornbeamError as HornbeamError
+from .errors import NotTrainingDataWarning as NotTrainingDataWarning
+from .errors import UnknownCategoryWarning as UnknownCategoryWarning
+from .estimators.c45 import C45Classifier as C45Classifier
+from .estimators.cart import DecisionTreeClassifier as DecisionTreeClassifier
+from .estimators.cart import DecisionTreeRegressor as DecisionTreeRegressor
+from .estimators.id3 import ID3Classifier as ID3Classifier
+from .estimators.tuned import TunedTreeClassifier as TunedTreeClassifier
+from .estimators.tuned import TunedTreeRegressor as TunedTreeRegressor
+from .evaluation.drift import check as check
+from .evaluation.scores import evaluate as evaluate
+from .explanation.candidates import candidate_splits as candidate_splits
+from .explanation.changes import what_if as what_if
+from .explanation.reasons import explain as explain
+from .explanation.rules import rules as rules
+from .exports.dictionary import export_dict as export_dict
+from .exports.dot import export_graphviz as export_graphviz
+from .exports.mermaid import export_mermaid as export_mermaid
+from .exports.onnx_export import export_onnx as export_onnx
+from .exports.python import export_python as export_python
+from .exports.scikit_learn import to_sklearn as to_sklearn
+from .exports.sql import export_sql as export_sql
+from .model.file import load as load
+from .model.file import save as save
+from .model.tree import Tree as Tree
+from .model.tree import prune as prune
+from .outcomes.impurity import entropy as entropy
+from .outcomes.impurity import gini as gini
+from .outcomes.impurity import split_impurity as split_impurity
+from .rendering.figures.pruning_plot import plot_pruning as plot_pruning
+from .rendering.figures.region_plot import plot_regions as plot_regions
+from .rendering.figures.tree_plot import plot_tree as plot_tree
+from .rendering.text import export_text as export_text
+from .report.page import write_report as write_report
+from .table.files.reader import read_table as read_table
+
+__version__: str

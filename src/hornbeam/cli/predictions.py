@@ -1,0 +1,124 @@
+"""The work of `hornbeam predict`."""
+
+import json
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+import pyarrow as pa
+
+from hornbeam import progress
+from hornbeam.arrays import Floats
+from hornbeam.atomic import replacing
+from hornbeam.cli.flags import ReadingFlags
+from hornbeam.cli.messages import as_json_value, note, warn
+from hornbeam.table.arrow import from_texts
+from hornbeam.table.encoding import UnknownLevel, encode_quietly, unknown_message
+from hornbeam.table.files.batches import read_batches
+from hornbeam.table.files.options import ReadOptions
+from hornbeam.table.files.writing import table_writer
+from hornbeam.tree.data import TreeData
+from hornbeam.wording import counted
+
+
+def write_predictions(
+    predictor: "Predictor", data: Path, output: Path | None, reading: ReadingFlags,
+    keep: Sequence[str] | Literal["all"], as_json: bool, raw: bool,
+) -> None:  # fmt: skip
+    with ExitStack() as stack:
+        write = stack.enter_context(
+            _json_writer(output) if as_json else table_writer(output, raw=raw)
+        )
+        if output is not None:  # a bar would get mixed up with printed rows
+            stack.enter_context(progress.task("Predicting", 0))
+        for table in predictor.answers(data, reading.options(), keep, note):
+            write(table)
+    predictor.warn_of_unknown_levels()
+    if output is not None:
+        note(f"Wrote {counted(predictor.rows, 'prediction')} to {output}.")
+
+
+class Predictor:
+    """Turns batches of rows into batches of results, counting what training never saw."""
+
+    def __init__(self, tree: TreeData, proba: bool, why: bool) -> None:
+        self.tree, self.proba, self.rows = tree, proba, 0
+        self.unknown: Counter[tuple[str, Any]] = Counter()
+        self.reasoner = None
+        if why:
+            from hornbeam.explanation.reasons import Reasoner
+
+            self.reasoner = Reasoner(tree)
+
+    def answers(
+        self, path: Path | str, options: ReadOptions, keep: Any, on_note: Callable[[str], None]
+    ) -> Iterator[Any]:
+        schema, needed = self.tree.schema, self.tree.used_columns
+        for batch in read_batches(path, schema, options, needed=needed, keep=keep, on_note=on_note):
+            yield self._answer(batch.features, batch.kept)
+
+    def _answer(self, features: Any, kept: Any) -> Any:
+        """The kept columns and then the results, as an Arrow table."""
+
+        values, unknown = encode_quietly(features, self.tree.schema, self.tree.used_columns)
+        self.rows += len(values)
+        self.unknown.update({(level.column.name, level.value): level.rows for level in unknown})
+        results = dict(self._results(values))
+        if self.reasoner is not None:
+            results["why"] = from_texts(self.reasoner.short(features))
+        names = [_apart(name, results, kept.column_names) for name in kept.column_names]
+        return pa.Table.from_arrays([*kept.columns, *results.values()], [*names, *results])
+
+    def _results(self, values: Floats) -> Iterator[tuple[str, Any]]:
+        tree = self.tree
+        outputs = tree.outputs(values) if self.proba else None
+        answers = tree.decisions(values) if outputs is None else tree.decide(outputs)
+        for at, target in enumerate(tree.targets):
+            suffix, column = f"_{target.name}" * (len(tree.targets) > 1), pa.array(answers[:, at])
+            yield (
+                f"prediction{suffix}",
+                pa.array(target.classes).take(column) if target.classes else column,
+            )
+            if outputs is not None:
+                for label, chances in zip(
+                    target.classes, outputs[:, tree.class_slices[at]].T, strict=True
+                ):
+                    yield f"probability{suffix}_{label}", pa.array(chances)
+
+    def warn_of_unknown_levels(self) -> None:
+
+        columns = {column.name: column for column in self.tree.schema.columns}
+        if self.unknown:
+            counts = self.unknown.items()
+            warn(unknown_message(UnknownLevel(columns[name], v, n) for (name, v), n in counts))
+
+
+def _apart(name: str, results: dict[str, Any], others: list[str]) -> str:
+    """A kept column's name, changed only if a result has it."""
+    renamed = name
+    while renamed in results or (renamed != name and renamed in others):
+        renamed = f"input_{renamed}"
+    return renamed
+
+
+@contextmanager
+def _json_writer(path: Path | None) -> Iterator[Callable[[Any], None]]:
+    """Write batches as one JSON array, with an object for each row."""
+
+    with ExitStack() as stack:
+        stream = sys.stdout
+        if path is not None:
+            stream = stack.enter_context(stack.enter_context(replacing(path)).open("w"))
+        before = "["
+
+        def write(table: Any) -> None:
+            nonlocal before
+            for row in table.to_pylist():
+                stream.write(f"{before}\n{json.dumps(as_json_value(row), default=str)}")
+                before = ","
+
+        yield write
+        stream.write("[]\n" if before == "[" else "\n]\n")

@@ -1,0 +1,27 @@
+"""The small codes in a tree's arrays. Model files hold them, so their values are fixed."""
+
+import sys
+from enum import IntEnum
+
+BLEND = -1  # as a missing branch: the row enters every branch, by the branches' shares
+NO_LOSS_SAVED = (
+    sys.float_info.min
+)  # as a lookahead gain: a split that won on purer or fewer leaves alone
+
+
+class Test(IntEnum):
+    """What a node asks."""
+
+    LEAF = 0
+    CUT = 1  # is the value at most (or below) the threshold? Yes is branch 0, no is branch 1
+    LEVELS = 2  # which category is it? The node's table gives the branch
+    PRESENCE = 3  # is there a value? Yes is branch 0, a gap is branch 1
+
+
+class Mark(IntEnum):
+    """What happened to a node besides ordinary growth."""
+
+    NONE = 0
+    FORCED = 1  # the user chose this split
+    PRUNED = 2  # this leaf had a subtree
+    RAISED = 3  # C4.5 put this subtree in the place of its parent

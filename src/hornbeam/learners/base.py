@@ -1,0 +1,67 @@
+"""What an algorithm has to provide. Each is a subclass of `Learner`.
+
+Showing a saved tree needs its learner's name, so a learner imports its kernels only as it runs.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from hornbeam.learners.parameters import Parameter
+from hornbeam.outcomes.base import Outcome
+from hornbeam.settings import Settings
+from hornbeam.table.dataset import Census, Dataset
+from hornbeam.tree.data import TreeData
+
+if TYPE_CHECKING:
+    from hornbeam.candidates.replay import Replay
+    from hornbeam.candidates.search import Search
+    from hornbeam.growing.forced import ForcedSplit
+    from hornbeam.learners.tables import Table
+
+
+@dataclass(frozen=True)
+class Options:
+    """What a fit needs besides the settings that its tree keeps."""
+
+    cv: Any = 10
+    forced: "ForcedSplit | None" = None
+    choose_shrinkage: bool = False
+    n_jobs: int | None = None
+
+
+class Learner(ABC):
+    name: ClassVar[str]  # as people write it
+    defaults: ClassVar[Settings]
+    outcomes: ClassVar[tuple[type[Outcome], ...]]  # that it can learn, with their subclasses
+    several_targets: ClassVar[bool] = False
+    on_clusters: ClassVar[bool] = False
+    multiway: ClassVar[bool] = False  # each category has a branch of its own
+    by_ratio: ClassVar[bool] = False  # splits compete by gain ratio, and not by gain
+
+    @abstractmethod
+    def parameters(self, outcome: type[Outcome]) -> dict[str, Parameter]:
+        """Those that users can give. One that has the name of a setting becomes that setting."""
+
+    def prepare(self, data: Dataset) -> Dataset:
+        """A newly encoded table as this learner reads it."""
+        return data
+
+    def resolve(
+        self, settings: Settings, given: Mapping[str, Any], census: Census
+    ) -> tuple[Settings, Options]:
+        """Complete the settings from the parameters that are not simply one of them."""
+        return settings, Options(n_jobs=given.get("n_jobs"))
+
+    @abstractmethod
+    def learn(self, table: "Dataset | Table", settings: Settings, options: Options) -> TreeData:
+        """Grow and prune. The table is a `Dataset` unless the learner runs on clusters."""
+
+    @abstractmethod
+    def search(self, replay: "Replay") -> "Search":
+        """The candidates at a finished tree's nodes."""
+
+    def takes(self, tree: TreeData, parameter: str) -> bool:
+        """Whether a tree like this one could have been given that parameter."""
+        return parameter in self.parameters(type(tree.outcome))

@@ -1,0 +1,87 @@
+"""A learner with a user's parameters: all that an estimator or a command asks for."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from msgspec import structs
+
+from hornbeam.errors import HornbeamError
+from hornbeam.learners.base import Learner, Options
+from hornbeam.learners.registry import learn
+from hornbeam.learners.tables import Table
+from hornbeam.outcomes.base import Outcome
+from hornbeam.settings import Settings
+from hornbeam.table.dataset import Census, Dataset, encode_dataset
+from hornbeam.tree.data import TreeData
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Unlike settings, parameters mean something for any table: a fraction is not yet a count."""
+
+    learner: Learner
+    outcome: type[Outcome]
+    parameters: Mapping[str, Any]
+    title: str = "This learner"  # for messages
+
+    @property
+    def several_targets(self) -> bool:
+        return self.learner.several_targets
+
+    def changed(self, **parameters: Any) -> Self:
+        return replace(self, parameters={**self.parameters, **parameters})
+
+    def check(self) -> None:
+        for name, parameter in self.learner.parameters(self.outcome).items():
+            if name in self.parameters:
+                parameter.check(name, self.parameters[name])
+
+    def encode(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Dataset:
+        """Check the parameters and encode a table, which may then be dealt into folds."""
+        self.check()
+        if is_dask(X):
+            raise HornbeamError("Only the CART estimators' fit takes Dask input; call compute().")
+        task, n_jobs = self.outcome.task, self.parameters.get("n_jobs")
+        categorical = self.parameters.get("categorical_features")
+        data = encode_dataset(
+            X, y, sample_weight, task=task, categorical=categorical, n_jobs=n_jobs
+        )
+        if not self.several_targets:
+            if len(data.targets) > 1:
+                raise HornbeamError(f"{self.title} takes one target, not {len(data.targets)}.")
+            if isinstance(y, np.ndarray) and y.ndim == 2:
+                from sklearn.exceptions import DataConversionWarning
+
+                # scikit-learn's own words, which programs filter on.
+                message = "A column-vector y was passed when a 1d array was expected."
+                warnings.warn(message, DataConversionWarning, stacklevel=3)
+        return self.learner.prepare(data.grouped_by(groups))
+
+    def resolve(self, census: Census) -> tuple[Settings, Options]:
+        """What the parameters mean for one table."""
+        defaults, known = self.learner.defaults, self.learner.parameters(self.outcome)
+        given = {"criterion": next(iter(self.outcome.criteria)), **self.parameters}
+        found: dict[str, Any] = {"weighted": census.weighted}
+        for name in sorted(known.keys() & defaults.__struct_fields__, key="class_weight".__ne__):
+            found[name] = known[name].resolve(given.get(name, getattr(defaults, name)), census)
+            if name == "class_weight":  # first, since it can take rows away from the fractions
+                census = census.with_class_weights(found[name])
+        return self.learner.resolve(structs.replace(defaults, **found), given, census)
+
+    def learn(self, table: Dataset | Table) -> TreeData:
+        return learn(table, *self.resolve(table.census))
+
+
+def is_dask(X: Any) -> bool:
+    return type(X).__module__.partition(".")[0] == "dask"
+
+
+def recipe_of(estimator: Any) -> Recipe | None:
+    """What an estimator of ours would learn; None for anything else."""
+    method = (
+        None if isinstance(estimator, type) else getattr(estimator, "__hornbeam_recipe__", None)
+    )
+    return method and method()

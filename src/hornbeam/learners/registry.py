@@ -1,0 +1,27 @@
+"""The learners by name, and the one way from a table to a tree."""
+
+from typing import TYPE_CHECKING
+
+from hornbeam.errors import not_found
+from hornbeam.learners.base import Learner, Options
+from hornbeam.learners.cart import Cart
+from hornbeam.learners.multiway import C45, Id3
+from hornbeam.settings import Settings
+from hornbeam.table.dataset import Dataset
+from hornbeam.tree.data import TreeData
+
+if TYPE_CHECKING:
+    from hornbeam.learners.tables import Table
+
+LEARNERS: dict[str, Learner] = {each.defaults.algorithm: each for each in (Cart(), Id3(), C45())}
+
+
+def learner_of(settings: Settings) -> Learner:
+    if settings.algorithm not in LEARNERS:
+        raise not_found("algorithm", settings.algorithm, LEARNERS)
+    return LEARNERS[settings.algorithm]
+
+
+def learn(table: "Dataset | Table", settings: Settings, options: Options | None = None) -> TreeData:
+    """Grow, size and shrink a tree. A `Dataset` has its sample weights, but no class weights."""
+    return learner_of(settings).learn(table, settings, options or Options())

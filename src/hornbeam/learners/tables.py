@@ -1,0 +1,115 @@
+"""Training rows made ready for CART, which may be in memory or on a cluster."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from hornbeam.arrays import Ints
+from hornbeam.errors import HornbeamError
+from hornbeam.growing import cart
+from hornbeam.growing.engine.local import Engine
+from hornbeam.growing.fast_cart import KERNEL_CRITERIA, grow_cart
+from hornbeam.growing.forced import ForcedSplit
+from hornbeam.outcomes.registry import outcome_of
+from hornbeam.settings import Settings
+from hornbeam.table.dataset import Census, Dataset
+from hornbeam.table.folds import hold_out, make_folds
+from hornbeam.tree.data import TreeData
+from hornbeam.wording import series
+
+TEXTBOOK_CELLS = 128
+
+
+class Table(ABC):
+    """Some rows, with their class weights, from which any number of trees can be grown."""
+
+    @property
+    @abstractmethod
+    def census(self) -> Census: ...
+
+    @abstractmethod
+    def grow(self, settings: Settings, forced: ForcedSplit | None = None) -> TreeData:
+        """An unpruned tree."""
+
+    @abstractmethod
+    def hold_out(self, parts: int, seed: int) -> tuple[Self, Self] | None:
+        """Rows to train on, and one in `parts` to test on; None if too few to spare any."""
+
+    @abstractmethod
+    def total(self, question: Callable[[Dataset], Any]) -> Any:
+        """The sum of a function's answers over the parts in which the rows are kept."""
+
+    def folds(self, cv: Any, seed: int) -> "list[tuple[MemoryTable, MemoryTable]]":
+        raise HornbeamError("Cross-validation needs the whole table in memory.")
+
+
+@dataclass(frozen=True)
+class MemoryTable(Table):
+    given: Dataset  # with the rows of weight zero, which a user's folds still count
+    engine: Engine
+    rows: Ints | None = None  # of the engine's data; None for all
+
+    @classmethod
+    def of(cls, data: Dataset, settings: Settings, n_jobs: int | None) -> "MemoryTable":
+        data = data.with_class_weights(settings.class_weight)
+        outcome_of(settings.criterion).criteria[settings.criterion].check_target(data)
+        return cls(data, Engine(data.present(), settings, n_jobs))
+
+    @cached_property
+    def data(self) -> Dataset:
+        return self.engine.data if self.rows is None else self.engine.data.take(self.rows)
+
+    @property
+    def census(self) -> Census:
+        return self.data.census
+
+    def grow(self, settings: Settings, forced: ForcedSplit | None = None) -> TreeData:
+        extras = [name for name in cart.ENGINE_ONLY if not settings.is_default(name)]
+        extras += ["forced_splits"] * bool(forced) + ["several targets"] * (
+            self.given.y.shape[1] > 1
+        )
+        if settings.criterion in KERNEL_CRITERIA and (extras or not self._is_textbook(settings)):
+            return grow_cart(self.engine, settings, self.rows, forced)
+        if extras:
+            raise HornbeamError(
+                f'The criterion "{settings.criterion}" cannot take {series(extras)}.'
+            )
+        return cart.grow(self.data, settings, self.engine.profile)
+
+    def hold_out(self, parts: int, seed: int) -> tuple[Self, Self] | None:
+        if not (is_held := hold_out(self.data, parts, seed)).any():
+            return None
+        rows = np.arange(len(self.data)) if self.rows is None else self.rows
+        return replace(self, rows=rows[~is_held]), replace(self, rows=rows[is_held])
+
+    def total(self, question: Callable[[Dataset], Any]) -> Any:
+        return question(self.data)
+
+    def folds(self, cv: Any, seed: int) -> "list[tuple[MemoryTable, MemoryTable]]":
+        place = np.cumsum(self.given.row_weights() > 0) - 1
+        return [
+            (replace(self, rows=place[train]), replace(self, rows=place[test]))
+            for train, test in make_folds(cv, self.given, seed)
+        ]
+
+    def on_one_thread(self) -> "MemoryTable":
+        """The same rows, for callers that grow several trees side by side."""
+        return replace(self, engine=self.engine.on_one_thread())
+
+    def _is_textbook(self, settings: Settings) -> bool:
+        """Whether a student could work the table by hand. It needs no kernel compiled for it.
+
+        Its gains are ratios of small counts, so rounding cannot make the engine choose otherwise.
+        """
+        data = self.engine.data
+        return (
+            self.rows is None
+            and data.values.size <= TEXTBOOK_CELLS
+            and settings.criterion in ("gini", "entropy")
+            and not (settings.by_weight or settings.costs)
+            and all(len(column.levels) < cart.FEW_LEVELS for column in data.schema.columns)
+        )

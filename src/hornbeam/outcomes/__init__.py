@@ -1,0 +1,1 @@
+"""The kinds of target, and the criteria by which each is split."""

@@ -1,0 +1,292 @@
+"""What a kind of target has to provide. Each kind is a subclass of `Outcome`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from statistics import NormalDist
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+
+import numpy as np
+
+from hornbeam.arrays import Array, Flags, Floats, Ints
+from hornbeam.errors import HornbeamError
+from hornbeam.outcomes.criteria import Criterion, Tally
+from hornbeam.settings import Settings, Task
+from hornbeam.table.dataset import Dataset, class_starts
+from hornbeam.table.schema import Target
+
+if TYPE_CHECKING:
+    from hornbeam.outcomes.sums import NodeSums
+
+TIE = 1e-12  # chances, costs or weights that are this close, relatively, are tied
+CLOSE = 1e-7  # sums of the same rows in another order agree far better than this
+FALSE_ALARMS = 0.001  # the chance that a drift limit is passed though nothing has changed
+STATISTICS = "rows", "weight", "class_rows", "class_weights", "mean", "spread", "value", "impurity"
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Statistics:
+    """What training saw at each node. A kind of target leaves out the columns it has no use for."""
+
+    targets: tuple[Target, ...]
+    settings: Settings
+    rows: Floats  # fractional only where C4.5 shared rows among branches
+    weight: Floats  # sample weights times class weights; never costs
+    class_rows: Floats  # the classes of several targets lie end to end
+    class_weights: Floats
+    mean: Floats
+    spread: Floats  # the standard deviation
+    value: Floats  # the node's outputs: class probabilities, or a number for each target
+    impurity: Floats  # in the criterion's unit (entropy in bits), with classes weighted by costs
+
+    @property
+    def classes(self) -> tuple[Any, ...]:
+        """The (first) target's labels; empty for regression."""
+        return self.targets[0].classes
+
+    @cached_property
+    def class_slices(self) -> list[slice]:
+        """Where each target's classes lie in the class arrays."""
+        return [slice(*ends) for ends in pairwise(class_starts(self.targets).tolist())]
+
+
+@dataclass(frozen=True)
+class Facts:
+    """One node in plain values, for users' programs. What does not apply is None."""
+
+    counts: dict[Any, float] | None = None
+    rates: dict[Any, float] | None = None  # by weight; None if no row came
+    rate: float | None = None  # that of the class predicted
+    probability: float | None = None
+    mean: float | None = None
+    spread: float | None = None
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """Encoded answers for some rows, with a column for each target, beside constant answers."""
+
+    truth: Floats  # -1 for a class that training lacked
+    predicted: Floats
+    weights: Floats
+    zero_rule: Floats  # training's commonest class, or its mean
+    cheapest: Floats  # the best constant answer, given the costs of mistakes
+    outputs: Callable[[], Floats] | None = None  # what `predicted` was decided from
+
+
+class Outcome(Statistics, ABC):
+    """The statistics of one tree's nodes, with all that depends on its kind of target.
+
+    `by` is "error" or "impurity", as in the `prune_by` parameter.
+    """
+
+    task: ClassVar[Task]  # how a table's target is encoded
+    metric: ClassVar[Literal["accuracy", "r2"]]
+    criteria: ClassVar[Mapping[str, type[Criterion]]]  # the first is the default
+    aliases: ClassVar[Mapping[str, str]] = {}  # other names for criteria
+    parameters: ClassVar[tuple[str, ...]] = ()  # those that no other kind takes
+
+    # Summing rows
+
+    @classmethod
+    @abstractmethod
+    def of_sums(cls, sums: "NodeSums", targets: tuple[Target, ...], settings: Settings) -> Self:
+        """The statistics of the rows at each node."""
+
+    @staticmethod
+    def growth_weights(y: Floats, weights: Floats | None, settings: Settings) -> Floats | None:
+        """How much each row counts when splits are chosen."""
+        return weights
+
+    @abstractmethod
+    def agrees_with(self, other: Statistics) -> Flags:
+        """The nodes at which other rows of the same weight have the same targets."""
+
+    def faults(self) -> Iterator[tuple[object, str]]:
+        """What must hold of a model file's statistics, each with the fault if it does not."""
+        yield from ()
+
+    # Describing nodes
+
+    @property
+    def criterion(self) -> type[Criterion]:
+        return self.criteria[self.settings.criterion]
+
+    @property
+    def growth_weight(self) -> Floats:
+        """The weight that `impurity` was measured on."""
+        return self.weight
+
+    @property
+    @abstractmethod
+    def observed(self) -> Floats:
+        """Weighted class rates or means as seen in training, which `value` may differ from."""
+
+    @property
+    @abstractmethod
+    def scale(self) -> float:
+        """The size of a large difference between two outputs."""
+
+    @property
+    def stratum_rows(self) -> Floats:
+        """Each node's rows in each of `Dataset.strata`."""
+        return self.rows[:, None]
+
+    @abstractmethod
+    def is_pure(self, node: int) -> bool:
+        """Whether all its rows have the same targets."""
+
+    @abstractmethod
+    def facts(self, node: int) -> Facts: ...
+
+    @abstractmethod
+    def branch_facts(self, tally: Tally) -> dict[str, Any]:
+        """The fields of a `Candidate` that describe its branches' targets."""
+
+    @abstractmethod
+    def record(self, node: int) -> dict[str, Any]:
+        """A node's fields in the command line's JSON."""
+
+    def by_class(self, amounts: Iterable[Any]) -> dict[Any, Any] | None:
+        """Amounts under their classes' labels; None where there are no classes."""
+        return dict(zip(self.classes, amounts, strict=False)) or None
+
+    # Predicting
+
+    def decide(self, outputs: Floats) -> Array:
+        """Encoded predictions from rows of outputs, with a column for each target."""
+        return outputs
+
+    def decode(self, decisions: Array) -> Array:
+        """Encoded predictions in the user's own labels."""
+        return decisions
+
+    def require_chances(self, otherwise: str = "") -> None:
+        """Refuse a request for probabilities, unless the outputs are probabilities."""
+        raise HornbeamError(otherwise or "A regression tree predicts numbers, not probabilities.")
+
+    def valid_outputs(self, outputs: Floats) -> Floats:
+        """Outputs that rounding may have pushed out of their range, put back in it."""
+        return outputs
+
+    # Losses, which pruning lowers
+
+    def risks(self, by: str) -> Floats:
+        """Each node's training loss as a leaf."""
+        return self.impurity * self.growth_weight
+
+    def root_loss(self, by: str) -> float:
+        """The sum of `row_losses` over the training rows, for a tree with no split."""
+        return float(self.risks(by)[0])
+
+    @abstractmethod
+    def row_losses(self, by: str, outputs: Floats, nodes: Ints, data: Dataset) -> Floats:
+        """Each row's loss when it gets the outputs of its node."""
+
+    def node_losses(self, by: str, parent: Ints, leaves: Ints, data: Dataset) -> Floats:
+        """For each node as a leaf, the weighted sums of its rows' losses and of their squares."""
+        sums, nodes = np.zeros((2, len(parent))), leaves
+        data = replace(data, values=data.values[:, :0])
+        while len(nodes):
+            losses = self.row_losses(by, self.value, nodes, data)
+            np.add.at(sums[0], nodes, data.row_weights() * losses)
+            np.add.at(sums[1], nodes, data.row_weights() * losses**2)
+            nodes, data = parent[nodes[nodes > 0]], data.take(nodes > 0)
+        return sums.T
+
+    # Scores, which users read
+
+    @abstractmethod
+    def constants(self, training: Dataset | None = None) -> tuple[Floats, Floats]:
+        """The zero rule's answers and the cheapest, for some rows or else for the root's."""
+
+    @abstractmethod
+    def errors(self, truth: Floats, predicted: Floats) -> Floats:
+        """Each prediction's cost, or squared error."""
+
+    @abstractmethod
+    def training_error(self, leaves: Ints) -> float:
+        """The mean of `errors` on the training rows, from what the leaves keep of them."""
+
+    @property
+    @abstractmethod
+    def is_pruned_by_error(self) -> bool:
+        """Whether the pruning table measures the same as `errors`."""
+
+    @abstractmethod
+    def score(self, fold: Predictions, answers: Floats, pooled: Predictions) -> float:
+        """The `metric` of some answers for one fold's rows."""
+
+    @abstractmethod
+    def mean_errors(self, pooled: Predictions) -> dict[str, Any]:
+        """The fields of an `Evaluation` that give its mean error, and the baseline's."""
+
+    @abstractmethod
+    def details(self, folds: Sequence[Predictions], pooled: Predictions) -> dict[str, Any]:
+        """The further fields of an `Evaluation`."""
+
+    @abstractmethod
+    def condensed(self, truth: Floats, predicted: Floats, weights: Floats) -> Floats:
+        """A few lines of truth, prediction and weight that score as all of these rows do."""
+
+    # Drift. A node's rate is how often its class is right, or its mean target.
+
+    @abstractmethod
+    def rates(self, weighted: bool) -> tuple[Floats, Floats]:
+        """Each node's rate in training, and the variance of its rows' own rates."""
+
+    @abstractmethod
+    def row_rates(self, truth: Floats, leaves: Ints) -> tuple[Floats, Floats]:
+        """A typical rate for each node, and each row's own rate at its leaf."""
+
+    @abstractmethod
+    def chance_rate_change(self, old: Floats, new: Floats) -> Floats:
+        """How far leaves' rates may move by chance, given lines of rows, rates and variances."""
+
+    @abstractmethod
+    def training_score(self, leaves: Ints, weighted: bool) -> float: ...
+
+    @abstractmethod
+    def optimism(self, relative_error: float) -> float:
+        """The fall in score that matches a rise in the pruning table's error."""
+
+    @abstractmethod
+    def new_score(
+        self, rows: Predictions, training: float, weighted: bool
+    ) -> tuple[float, float, Floats]:
+        """The score on new rows, the zero rule's, and how far chance could move the first."""
+
+
+def inherited(outputs: Floats, weight: Floats, parent: Ints) -> Floats:
+    """The outputs, where a node that no row reached takes those of the node above."""
+    if weight.all():
+        return outputs
+    source = np.where((weight > 0) | (parent < 0), np.arange(len(parent)), parent)
+    while (source[source] != source).any():
+        source = source[source]
+    return outputs[source]
+
+
+def mean_of(amounts: Array, weights: Floats) -> float:
+    """The weighted mean over rows, and then the plain one over targets."""
+    return float(np.average(amounts, axis=0, weights=weights).mean())
+
+
+def effective_rows(weights: Floats) -> float:
+    """How many rows of equal weight these are worth."""
+    return float(1 / np.square(weights / weights.sum()).sum())
+
+
+def chance_change(variance: Any, old_rows: Any, new_rows: Any) -> Floats:
+    """How far two samples' means may differ by chance, wherever among these they are compared."""
+    deviations = -NormalDist().inv_cdf(FALSE_ALARMS / 2 / np.size(variance))
+    return np.asarray(deviations * np.sqrt(variance * (1 / old_rows + 1 / new_rows)))
+
+
+def chance_share_change(old: Any, old_rows: Any, new: Any, new_rows: Any) -> Floats:
+    """Likewise for shares, which move in steps of a row: hence Yates's half row on each side."""
+    pooled = np.clip((old * old_rows + new * new_rows) / (old_rows + new_rows), 0, 1)
+    half_rows = (1 / old_rows + 1 / new_rows) / 2
+    return np.asarray(chance_change(pooled * (1 - pooled), old_rows, new_rows) + half_rows)

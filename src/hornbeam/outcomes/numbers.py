@@ -1,0 +1,188 @@
+"""Numbers as a target: a node keeps their mean and spread, and predicts a typical one."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
+
+import numpy as np
+
+from hornbeam.arrays import Flags, Floats, Ints, ratio
+from hornbeam.outcomes.base import (
+    CLOSE,
+    Facts,
+    Outcome,
+    Predictions,
+    Statistics,
+    chance_change,
+    effective_rows,
+    inherited,
+    mean_of,
+)
+from hornbeam.outcomes.criteria import AbsoluteError, Poisson, SquaredError, Tally
+from hornbeam.settings import Settings
+from hornbeam.table.dataset import Dataset
+from hornbeam.table.schema import Target
+
+if TYPE_CHECKING:
+    from hornbeam.outcomes.sums import NodeSums, RangeSums
+
+FEWEST_FOR_R2 = 20  # rows; with fewer, even its uncertainty is uncertain
+
+
+class Numbers(Outcome):
+    task, metric = "regression", "r2"
+    criteria: ClassVar[dict[str, type[SquaredError]]] = {
+        "squared_error": SquaredError,
+        "absolute_error": AbsoluteError,
+        "poisson": Poisson,
+    }
+    aliases: ClassVar = {"friedman_mse": "squared_error"}
+
+    @classmethod
+    def of_sums(cls, sums: "NodeSums", targets: tuple[Target, ...], settings: Settings) -> Self:
+        # A second pass about the first one's means loses no digits.
+        rough = sums.of_leaves(True, np.zeros((len(sums.leaves), len(targets)))).sum(axis=-1)
+        centres = ratio(rough[:, 1::2], rough[:, :1])
+        fine = sums.of_leaves(True, centres).sum(axis=-1)
+        leaf_weight, shifts = fine[:, :1], ratio(fine[:, 1::2], fine[:, :1])
+        weight = sums.upward(leaf_weight)
+        mean = ratio(sums.upward(leaf_weight * (centres + shifts)), weight)
+        mean[sums.leaves] = centres + shifts
+        # A node's squares are its leaves' own, plus those between siblings below it.
+        between = np.zeros_like(mean)
+        for left, right in sums.sibling_pairs():
+            balance = ratio(weight[left], weight[sums.parent[left]]) * weight[right]
+            np.add.at(between, sums.parent[left], balance * (mean[left] - mean[right]) ** 2)
+        within = np.maximum(fine[:, 2::2] - leaf_weight * shifts**2, 0)
+        variance, weight = ratio(sums.upward(within, between), weight), weight[:, 0]
+        own = cls.criteria[settings.criterion].at_nodes(cast("RangeSums", sums), mean, weight)
+        return cls(
+            targets=targets,
+            settings=settings,
+            rows=sums.rows,
+            weight=weight,
+            class_rows=mean[:, :0],
+            class_weights=mean[:, :0],
+            mean=inherited(mean, weight, sums.parent),
+            spread=np.sqrt(variance),
+            value=inherited(own.get("value", mean), weight, sums.parent),
+            impurity=own.get("impurity", variance.mean(axis=1)),
+        )
+
+    def agrees_with(self, other: Statistics) -> Flags:
+        noise = CLOSE * self.scale + 1e-14 * np.abs(self.mean)
+        return np.asarray(
+            (np.abs(other.mean - self.mean) <= noise).all(axis=1) | (self.weight == 0)
+        )
+
+    @property
+    def observed(self) -> Floats:
+        return self.mean
+
+    @property
+    def scale(self) -> float:
+        return float(self.spread[0, 0])
+
+    def is_pure(self, node: int) -> bool:
+        return not self.spread[node].any()
+
+    def facts(self, node: int) -> Facts:
+        return Facts(mean=float(self.mean[node, 0]), spread=float(self.spread[node, 0]))
+
+    def branch_facts(self, tally: Tally) -> dict[str, Any]:
+        return {"means": tuple(np.where(tally.rows > 0, tally.level, np.array(None)))}
+
+    def record(self, node: int) -> dict[str, Any]:
+        return {"mean": self.mean[node].squeeze(), "sd": self.spread[node].squeeze()}
+
+    def row_losses(self, by: str, outputs: Floats, nodes: Ints, data: Dataset) -> Floats:
+        losses = self.criteria[self.settings.criterion].losses(data.y, outputs[nodes])
+        return np.asarray(losses.mean(axis=1))
+
+    def constants(self, training: Dataset | None = None) -> tuple[Floats, Floats]:
+        mean = self.mean[0] if training is None else np.average(training.y, 0, training.weights)
+        return mean, mean
+
+    def errors(self, truth: Floats, predicted: Floats) -> Floats:
+        return (truth - predicted) ** 2
+
+    def training_error(self, leaves: Ints) -> float:
+        squares = (self.spread**2 + (self.mean - self.value) ** 2)[leaves, 0]
+        return mean_of(squares, self.weight[leaves])
+
+    @property
+    def is_pruned_by_error(self) -> bool:
+        return self.settings.criterion == "squared_error"
+
+    def score(self, fold: Predictions, answers: Floats, pooled: Predictions) -> float:
+        """The share of variance explained, averaged over targets. A constant has none."""
+        variance = _variance(fold)
+        if not variance.all():  # as in a fold of one row
+            variance = np.where(variance > 0, variance, _variance(pooled))
+        squared = np.average((fold.truth - answers) ** 2, axis=0, weights=fold.weights)
+        return float(
+            1 - np.divide(squared, variance, np.ones_like(variance), where=variance > 0).mean()
+        )
+
+    def mean_errors(self, pooled: Predictions) -> dict[str, float]:
+        answers = {"rmse": pooled.predicted, "baseline_rmse": pooled.zero_rule}
+        return {
+            name: mean_of(self.errors(pooled.truth, each), pooled.weights) ** 0.5
+            for name, each in answers.items()
+        }
+
+    def details(self, folds: Sequence[Predictions], pooled: Predictions) -> dict[str, Any]:
+        return {
+            "mae": mean_of(np.abs(pooled.truth - pooled.predicted), pooled.weights),
+            "r2": self.score(pooled, pooled.predicted, pooled),
+            "baseline_mae": mean_of(np.abs(pooled.truth - pooled.zero_rule), pooled.weights),
+        }
+
+    def condensed(self, truth: Floats, predicted: Floats, weights: Floats) -> Floats:
+        """Two rows, with the same mean, variance and squared error."""
+        mean = truth[0] + mean_of(truth - truth[0], weights)
+        spread, error = (mean_of((truth - each) ** 2, weights) ** 0.5 for each in (mean, predicted))
+        return np.array([(y, y + error, weights.sum() / 2) for y in (mean - spread, mean + spread)])
+
+    def rates(self, weighted: bool) -> tuple[Floats, Floats]:
+        return self.mean[:, 0], self.spread[:, 0] ** 2
+
+    def row_rates(self, truth: Floats, leaves: Ints) -> tuple[Floats, Floats]:
+        return self.value[:, 0], truth
+
+    def chance_rate_change(self, old: Floats, new: Floats) -> Floats:
+        # A small leaf's own variance says little, so none is taken for less than the target's.
+        return chance_change(np.maximum(np.maximum(old[2], new[2]), self.scale**2), old[0], new[0])
+
+    def training_score(self, leaves: Ints, weighted: bool) -> float:
+        return _explained(self.training_error(leaves), self.scale**2)
+
+    def optimism(self, relative_error: float) -> float:
+        return relative_error
+
+    def new_score(
+        self, rows: Predictions, training: float, weighted: bool
+    ) -> tuple[float, float, Floats]:
+        truth, mean = rows.truth[:, 0], partial(mean_of, weights=rows.weights)
+        shifted = truth - truth[0]  # so that a constant has no variance at all
+        deviations, errors = (shifted - mean(shifted)) ** 2, (truth - rows.predicted[:, 0]) ** 2
+        variance, worth = mean(deviations) or self.scale**2, effective_rows(rows.weights)
+        # If the score were unchanged, the errors would be this part of the deviations, on average.
+        excess = (errors - (1 - training) * deviations) / (variance or 1)
+        by_chance = chance_change(mean((excess - mean(excess)) ** 2), self.rows[0], worth)
+        return (
+            _explained(mean(errors), variance),
+            _explained(mean((truth - self.mean[0, 0]) ** 2), variance),
+            by_chance if worth >= FEWEST_FOR_R2 else np.array(np.inf),
+        )
+
+
+def _variance(rows: Predictions) -> Floats:
+    shifted = rows.truth - rows.truth[rows.weights.argmax()]  # so that a constant gives exactly 0
+    centred = shifted - np.average(shifted, axis=0, weights=rows.weights)
+    return np.asarray(np.average(centred**2, axis=0, weights=rows.weights))
+
+
+def _explained(squared_error: float, variance: float) -> float:
+    """R². As in scikit-learn, a constant target is explained in full or not at all."""
+    return 1 - squared_error / variance if variance else float(squared_error == 0)

@@ -1,0 +1,1 @@
+"""Each kind of target in words and in tables of text."""

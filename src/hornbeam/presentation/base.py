@@ -1,0 +1,156 @@
+"""What a kind of target has to put into words. Each kind is a subclass of `Wording`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+
+import numpy as np
+
+from hornbeam.arrays import Array, Flags, Floats
+from hornbeam.presentation.terminal import CLASS_COLOURS, Screen
+from hornbeam.tree.data import TreeData
+from hornbeam.wording import amount, counted, figure
+
+if TYPE_CHECKING:
+    from hornbeam.evaluation.scores import Evaluation, Fold
+
+Goal: TypeAlias = tuple[Callable[[Array], Flags], str]  # a test of predictions, and its words
+
+
+@dataclass(frozen=True)
+class PrintedColumn:
+    """One column beside a printed tree's nodes."""
+
+    title: str
+    cell: Callable[[int], str]
+    side: str = ">"
+    leaves_only: bool = False
+
+
+@dataclass(frozen=True)
+class Wording(ABC):
+    """One tree's nodes and scores as text. The options are those of `export_text`."""
+
+    noun: ClassVar[str]  # for what a row's target is
+    metric: ClassVar[str]
+    rate_heading: ClassVar[str]  # in a check for drift
+
+    tree: TreeData
+    screen: Screen = field(default_factory=Screen)
+    decimals: int | None = None
+    show_weights: bool = False
+    has_bars: bool = True
+
+    # Sentences
+
+    @abstractmethod
+    def prediction(self, prediction: Any, node: int = 0) -> str:
+        """A label, or a number rounded to suit the spread at `node`."""
+
+    @abstractmethod
+    def observation(self, node: int) -> str:
+        """What training saw at a node: `96% "Adelie"`, or `mean 3.2, sd 0.5`."""
+
+    @abstractmethod
+    def overview(self, y: Floats | None = None) -> str:
+        """Some targets in brief, or else those of training: `30% bad`."""
+
+    @abstractmethod
+    def loss_name(self) -> str:
+        """What pruning lowers."""
+
+    @abstractmethod
+    def loss_saved(self, saved: float) -> str:
+        """By how much lookahead's subtree beat the greedy one, to follow "this split"."""
+
+    @abstractmethod
+    def goal(self, to: Any, now: Any) -> Goal:
+        """What `what_if` is to aim for."""
+
+    def read_goal(self, text: str) -> Any:
+        """That aim, from the command line."""
+        return text
+
+    def kind_of(self, prediction: Any) -> Any:
+        """Predictions of one kind are not worth offering as different alternatives."""
+        return prediction
+
+    @property
+    def by_weight(self) -> str:
+        return " by weight" * self.tree.settings.by_weight
+
+    def evidence(self, node: int) -> str:
+        if self.tree.rows[node] == 0:
+            return "no training rows, so it follows the node above"
+        return f"{counted(self.tree.rows[node], 'row')}, {self.observation(node)}"
+
+    def adjustment(self, node: int) -> str:
+        """Why a node's prediction is not simply what its rows show; empty if it is."""
+        tree, settings, said = self.tree, self.tree.settings, []
+        if by_median := settings.criterion == "absolute_error":
+            said.append("The prediction is based on the median, not the mean.")
+        if np.abs(tree.value[node] - tree.observed[node]).max() > 1e-9 * tree.outcome.scale:
+            if settings.shrinkage:
+                said.append("Shrinkage pulls the prediction towards the nodes above.")
+            elif settings.monotonic_cst and not by_median:
+                said.append("A monotonic constraint holds the prediction back.")
+        return " ".join(said)
+
+    def impurity(self, node: int) -> str:
+        """A node's impurity, with the arithmetic that gives it if that is worth showing."""
+        return figure(float(self.tree.impurity[node])) + self.tree.outcome.criterion.unit
+
+    # Scores
+
+    @abstractmethod
+    def score(self, score: float) -> str: ...
+
+    @abstractmethod
+    def rate(self, rate: float) -> str:
+        """A leaf's rate in a check for drift."""
+
+    def leaf_prediction(self, prediction: Any) -> str:
+        return str(prediction)
+
+    @abstractmethod
+    def score_sentence(self, result: "Evaluation", folds: "Sequence[Fold]", extent: str) -> str:
+        """The held-out score beside the baseline's. `extent` says on how many rows."""
+
+    @abstractmethod
+    def score_tables(self, result: "Evaluation") -> Iterator[list[str]]:
+        """The details of an evaluation, as blocks of lines."""
+
+    # The columns of a printed tree
+
+    @abstractmethod
+    def columns(self) -> Iterator[PrintedColumn]:
+        """Those after the count of rows and the weight, for a tree with one target."""
+
+    @abstractmethod
+    def target_column(self, at: int) -> PrintedColumn:
+        """The one column for each of several targets."""
+
+    def size_columns(self) -> Iterator[PrintedColumn]:
+        yield PrintedColumn("rows", lambda node: amount(self.tree.rows[node]))
+        if self.is_weighted:
+            yield PrintedColumn("weight", lambda node: amount(self.tree.weight[node]))
+
+    def when_folded(self, node: int) -> str:
+        """What a folded node adds to its count of leaves."""
+        return ""
+
+    def colour(self, node: int, target: int = 0) -> str:
+        return CLASS_COLOURS[0]
+
+    @cached_property
+    def is_weighted(self) -> bool:
+        return not np.allclose(self.tree.weight, self.tree.rows, rtol=1e-9, atol=0)
+
+    def bars(self, shares: Floats) -> PrintedColumn:
+        def bar(node: int) -> str:
+            is_drawn = self.has_bars and self.tree.weight[node] > 0
+            return self.screen.meter(shares[node], self.colour(node)) if is_drawn else ""
+
+        return PrintedColumn("", bar, "<", leaves_only=True)

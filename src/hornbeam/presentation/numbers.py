@@ -1,0 +1,119 @@
+"""Numbers in words and in tables of text."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hornbeam.errors import HornbeamError, quoted
+from hornbeam.presentation.base import Goal, PrintedColumn, Wording
+from hornbeam.wording import amount, estimate, to_scale
+
+if TYPE_CHECKING:
+    from hornbeam.evaluation.scores import Evaluation, Fold
+
+
+class NumberWording(Wording):
+    noun, metric, rate_heading = "value", "R²", "mean"
+
+    def prediction(self, prediction: Any, node: int = 0) -> str:
+        return estimate(prediction, float(self.tree.spread[node, 0] or self.tree.spread[0, 0]))
+
+    def observation(self, node: int) -> str:
+        mean, spread = float(self.tree.mean[node, 0]), float(self.tree.spread[node, 0])
+        return f"mean {self.prediction(mean, node)}, sd {estimate(spread, spread)}{self.by_weight}"
+
+    def overview(self, y: Any = None) -> str:
+        tree = self.tree
+        mean, spread = (tree.mean[0, 0], tree.spread[0, 0]) if y is None else (y.mean(), y.std())
+        return f"mean {to_scale(mean, spread)}, sd {to_scale(spread, spread)}"
+
+    def loss_name(self) -> str:
+        return self.tree.outcome.criterion.measure.removeprefix("half ")
+
+    def loss_saved(self, saved: float) -> str:
+        return f"lowers the sum of squared errors by {amount(saved)}"
+
+    def goal(self, to: Any, now: Any) -> Goal:
+        ends = to if isinstance(to, tuple | list) else [to]
+        if len(ends) not in (1, 2) or not all(
+            (isinstance(end, Real) and end == end) or (end is None and len(ends) == 2)
+            for end in ends
+        ):
+            raise HornbeamError(
+                f"For a regression tree, `to` is a number or a (low, high) range, not {quoted(to)}."
+            )
+        if len(ends) == 1:
+            ends = (ends[0], None) if ends[0] >= now else (None, ends[0])
+        low = -math.inf if ends[0] is None else ends[0]
+        if low > (high := math.inf if ends[1] is None else ends[1]):
+            raise HornbeamError(
+                f"The range from {low} to {high} is empty; put the lower end first."
+            )
+        bounds = zip(("at least", "at most"), ends, strict=True)
+        words = [f"{side} {float(end):,.15g}" for side, end in bounds if end is not None]
+        return lambda predicted: (low <= predicted) & (predicted <= high), " and ".join(words)
+
+    def read_goal(self, text: str) -> Any:
+        try:
+            if ".." not in text:
+                return float(text)
+            low, high = (float(end) if end.strip() else None for end in text.split(".."))
+        except ValueError:
+            raise HornbeamError(
+                f"This tree predicts numbers, so --to takes one, or a range such as 10..20, not "
+                f"{quoted(text)}."
+            ) from None
+        return low, high
+
+    def kind_of(self, prediction: Any) -> Any:
+        return None
+
+    def score(self, score: float) -> str:
+        return f"{score:z.3f}"
+
+    def rate(self, rate: float) -> str:
+        return to_scale(rate, self.tree.outcome.scale)
+
+    def leaf_prediction(self, prediction: Any) -> str:
+        return self.rate(prediction)
+
+    def score_sentence(self, result: "Evaluation", folds: "Sequence[Fold]", extent: str) -> str:
+        spread = f" ± {result.spread:.3f}" * (len(folds) > 1)
+        rmse, baseline = (
+            to_scale(x or 0, result.rmse or 0) for x in (result.rmse, result.baseline_rmse)
+        )
+        return (
+            f"Held-out R² {self.score(result.mean)}{spread} and RMSE {rmse}{extent}; "
+            f"always the mean gets RMSE {baseline}."
+        )
+
+    def score_tables(self, result: "Evaluation") -> Iterator[list[str]]:
+        errors = [result.rmse, result.baseline_rmse, result.mae, result.baseline_mae]
+        rmse, zero_rmse, mae, zero_mae = (to_scale(x or 0, result.mae or 0) for x in errors)
+        rows = [["tree", rmse, mae, f"{result.r2:z.3f}"], ["zero rule", zero_rmse, zero_mae]]
+        yield self.screen.table(["all rows", "RMSE", "MAE", self.screen.spell("R²")], rows, "<>>>")
+
+    def columns(self) -> Iterator[PrintedColumn]:
+        tree, number, values = self.tree, self._format(0), self.tree.value[:, 0]
+        yield PrintedColumn(
+            "weighted " * self.is_weighted + "mean", lambda n: number(tree.mean[n, 0])
+        )
+        yield PrintedColumn("sd", lambda node: number(tree.spread[node, 0]))
+        if (low := values[tree.leaves].min()) < (high := values[tree.leaves].max()):
+            yield self.bars((values - low) / (high - low))
+        yield replace(self.target_column(0), title="predicts")
+
+    def target_column(self, at: int) -> PrintedColumn:
+        name, number = self.tree.targets[at].name, self._format(at)
+        return PrintedColumn(name, lambda node: number(self.tree.value[node, at]), leaves_only=True)
+
+    def _format(self, target: int) -> Callable[[float], str]:
+        if self.decimals is not None:
+            return lambda value: f"{value:z,.{self.decimals}f}"
+        typical, spread = np.median(np.abs(self.tree.value[:, target])), self.tree.spread[0, target]
+        return partial(to_scale, scale=min(spread, typical) or spread)

@@ -1,0 +1,237 @@
+"""The words, colours and bars of one tree's pictures. Each kind of target subclasses them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, TypeAlias
+
+from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
+
+from hornbeam.arrays import Floats, Ints
+from hornbeam.errors import HornbeamError, check_count, not_found, one_each
+from hornbeam.presentation.classes import rarer_class
+from hornbeam.rendering import palette
+from hornbeam.rendering.figures.sketch import SMALL, Point, Sketch, words
+from hornbeam.table.cells import format_cell
+from hornbeam.table.schema import Column
+from hornbeam.tree.conditions import Condition, answer
+from hornbeam.tree.data import TreeData
+from hornbeam.wording import amount, percent, with_signs
+
+MOST_LEVELS = 8  # named on one branch
+Pieces: TypeAlias = list[tuple[float, str]]  # of one bar: their sizes and colours
+
+
+@dataclass(frozen=True, kw_only=True)
+class Style(ABC):
+    """The options are those of `plot_tree`."""
+
+    region_tint: ClassVar[float]  # how strongly the region plot is shaded
+    wraps_verdicts: ClassVar[bool]
+
+    tree: TreeData
+    feature_names: Iterable[Any] | None = None
+    class_names: Iterable[Any] | bool | None = None
+    label: str = "all"
+    filled: bool = True
+    impurity: bool = False
+    node_ids: bool = True
+    proportion: bool = False
+    rounded: bool = True
+    precision: int | None = None
+    fill_colors: Iterable[Any] | None = None
+
+    def __post_init__(self) -> None:
+        if self.label not in ("all", "root", "none"):
+            raise not_found("label option", self.label, ("all", "root", "none"))
+        check_count("precision", self.precision, least=0)
+        _ = self.columns, self.classes, self.class_colours  # so that a bad list fails at once
+
+    # Names
+
+    @cached_property
+    def columns(self) -> list[str]:
+        names = self.tree.schema.names
+        if self.feature_names is None:
+            return names
+        return list(map(str, one_each("feature_names", self.feature_names, len(names), "column")))
+
+    @property
+    def target(self) -> str:
+        return self.tree.targets[0].name
+
+    @cached_property
+    def classes(self) -> list[str]:
+        """A label such as 1 or True means nothing alone, so it comes with the target's name."""
+        labels, names = self.tree.classes, self.class_names
+        if names is None or isinstance(names, bool) or not labels:
+            return [each if isinstance(each, str) else f"{self.target} = {each}" for each in labels]
+        return list(map(str, one_each("class_names", names, len(labels), "class")))
+
+    @cached_property
+    def focus(self) -> int | None:
+        """Of two classes, the one whose rate is shown: the rarer."""
+        return rarer_class(self.tree.class_rows[0]) if len(self.tree.classes) == 2 else None
+
+    def answer(
+        self, condition: Condition, *, every_route: bool = False, max_levels: int = MOST_LEVELS
+    ) -> str:
+        text = answer(self.tree, condition, every_route=every_route, max_levels=max_levels)
+        return with_signs(text) if condition.levels is None else text
+
+    @abstractmethod
+    def outcome(self, value: Floats) -> str:
+        """What is predicted from one row of outputs."""
+
+    @abstractmethod
+    def bar_note(self) -> str:
+        """How to read the leaves' bars."""
+
+    @abstractmethod
+    def colouring(self) -> str:
+        """What the colours of a split's histogram show."""
+
+    def leaf_remark(self, node: int) -> str:
+        """What a diagram adds to a leaf's size."""
+        return ""
+
+    # Figures
+
+    def rate(self, share: float) -> str:
+        """A share of a class, with decimals enough for a rare one."""
+        overall = 1 if self.focus is None else self.tree.observed[0, self.focus]
+        return percent(share, places=int(overall < 0.05) + int(overall < 0.005))
+
+    def share_of(self, position: int, node: int) -> str:
+        return f"{self.rate(self.tree.observed[node, position])} {self.classes[position]}"
+
+    def size(self, node: int, *, unit: bool = True) -> str:
+        rows = self.tree.rows[node]
+        if self.proportion:
+            figure, name = percent(rows / self.tree.rows[0], 1), "of rows"
+        else:
+            figure, name = amount(rows), "row" if amount(rows) == "1" else "rows"
+        return f"{figure} {name}" if unit and self._names_figures(node) else figure
+
+    @property
+    def criterion(self) -> str:
+        return self.tree.settings.criterion.replace("_", " ")
+
+    def impurity_of(self, node: int, *, unit: bool = True) -> str:
+        if not self.impurity:
+            return ""
+        figure = f"{self.tree.impurity[node]:z,.{3 if self.precision is None else self.precision}f}"
+        return f"{self.criterion} {figure}" if unit and self._names_figures(node) else figure
+
+    def node_id(self, node: int) -> str:
+        return f"#{node}" if self.node_ids else ""
+
+    def _names_figures(self, node: int) -> bool:
+        return self.label == "all" or (self.label == "root" and node == 0)
+
+    # Colours
+
+    @cached_property
+    def class_colours(self) -> list[str]:
+        count = len(self.tree.classes)
+        if self.fill_colors is None or not count:
+            return [palette.class_colour(position) for position in range(count)]
+        colours = one_each("fill_colors", self.fill_colors, count, "class")
+        try:
+            return [to_hex(colour) for colour in colours]
+        except ValueError as error:
+            raise HornbeamError(f"fill_colors must hold Matplotlib colours: {error}.") from None
+
+    def colour(self, node: int) -> str:
+        """The colour of what a node predicts."""
+        return self.output_colour(self.tree.value[node])
+
+    @abstractmethod
+    def output_colour(self, value: Floats) -> str: ...
+
+    @abstractmethod
+    def point_colours(self, truth: Floats) -> tuple[list[str], Ints]:
+        """For rows with these targets, each one's colour and the position of its marker."""
+
+    @abstractmethod
+    def pieces(self, truth: Floats, share: Floats, bar: Ints, n_bars: int) -> list[Pieces]:
+        """The bars of a histogram, given each row's bar."""
+
+    @abstractmethod
+    def key(self, width: float) -> Sketch:
+        """What the colours mean, for a tree's picture."""
+
+    @abstractmethod
+    def add_region_key(self, ax: Axes) -> None: ...
+
+    @abstractmethod
+    def axis(self, ends: list[int]) -> "LeafAxis":
+        """The axis for the bars of these nodes."""
+
+    @property
+    def radius(self) -> float:
+        return 5.0 if self.rounded else 0.0
+
+
+@dataclass(frozen=True)
+class LeafAxis(ABC):
+    """The one axis that all the leaves' bars share. Places on it run from 0 to 1."""
+
+    style: Any
+    ends: list[int]
+
+    @property
+    @abstractmethod
+    def extent(self) -> tuple[float, float]: ...
+
+    @property
+    @abstractmethod
+    def ticks(self) -> list[tuple[float, str]]: ...
+
+    @abstractmethod
+    def headings(self) -> tuple[str, str]:
+        """Those over the bars, and over their readings."""
+
+    @abstractmethod
+    def reading(self, node: int, *, alone: bool) -> str:
+        """A bar in words; `alone`, if they have no heading."""
+
+    @abstractmethod
+    def draw(self, node: int, length: float, breadth: float) -> Sketch:
+        """A node's bar, lying down."""
+
+    @abstractmethod
+    def summed_up(self, node: int, heading: Sketch) -> list[Sketch]:
+        """A split's heading, with a glance at the node's rows."""
+
+    @property
+    def threshold(self) -> float | None:
+        """The value at which the decision turns, if costs have moved it."""
+        return None
+
+    def place(self, value: float) -> float:
+        low, high = self.extent
+        return (value - low) / (high - low)
+
+    def mark_threshold(self, picture: Sketch, start: Point, end: Point) -> Sketch:
+        """Draw the threshold's line on a picture, and return its label."""
+        picture.line(start, end, palette.PAPER, 2.4)
+        picture.line(start, end, palette.INK, 1.2, dashed=True)
+        return words(self.style.rate(self.threshold), SMALL, bold=True)
+
+    def grid(self, length: float, breadth: float) -> Sketch:
+        """A line across all the bars at each tick."""
+        grid = Sketch(length, breadth)
+        for place, _ in self.ticks:
+            grid.line(
+                (place * length, 0), (place * length, breadth), palette.tint(palette.LINE, 0.6)
+            )
+        return grid
+
+
+def tick_text(column: Column, cell: float) -> str:
+    """A cell on an axis, where midnight goes without saying."""
+    text = format_cell(column, cell)
+    return text.replace(" 00:00:00", "") if column.kind == "datetime" else text

@@ -1,0 +1,229 @@
+"""Classes in a report: their rates at each node, accuracy or cost, and a confusion matrix."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hornbeam.arrays import Floats
+from hornbeam.errors import quoted
+from hornbeam.evaluation.scores import Evaluation
+from hornbeam.outcomes.base import TIE, mean_of
+from hornbeam.outcomes.classes import cost_factors
+from hornbeam.rendering.figures.style import Pieces
+from hornbeam.rendering.palette import class_colour
+from hornbeam.report.assessment import Assessment
+from hornbeam.report.view import FEW_ROWS, View
+from hornbeam.wording import amount, percent
+
+MOST_CLASSES = 26
+NAMED_COLUMNS = 4
+PANEL_CLASSES = 8
+LEGEND_CLASSES = 24  # beyond this, colours repeat too closely to be looked up
+THINNEST_PIECE = 0.005
+RIGHT, COST, AUC = "Right (accuracy)", "Cost per row", "Ranking (AUC; 1 is perfect)"
+
+
+@dataclass(frozen=True)
+class Confusion:
+    names: list[str]
+    # Each true class: its name, its cells (rows, "right" or "wrong", shade), and its share right.
+    lines: list[tuple[str, list[tuple[int, str, float]], str]]
+    numbered: bool
+
+
+class ClassView(View):
+    css_class = "classes"
+
+    def __init__(self, test: Assessment) -> None:
+        super().__init__(test)
+        self.classes, self.focus, self.costs = (
+            self.style.classes,
+            self.style.focus,
+            self.tree.settings.costs,
+        )
+        self.mark, self.is_rate = self.style.axis([]).threshold, not self.costs
+
+    def rule_note(self) -> str:
+        unsteady = "“Unsteady” means that such trees mostly gave them another answer."
+        return unsteady * self.test.by_other_trees
+
+    def bar(self, node: int) -> tuple[Pieces, str, str]:
+        rates, focus = self.tree.observed[node], self.focus
+        right = self.style.rate(rates[self.tree.decision[node, 0]])
+        seen = (
+            np.flatnonzero(rates >= THINNEST_PIECE).tolist()
+            if focus is None
+            else (focus, 1 - focus)
+        )
+        pieces = [(rates[at], class_colour(at)) for at in seen]
+        if focus is None:
+            return pieces, right, f"{right} right"
+        # With costs, it is the rate against the line that explains a decision.
+        reading = f"{right} right" if self.mark is None else self.style.share_of(focus, node)
+        return pieces, self.style.rate(rates[focus]), reading
+
+    def in_sentence(self, decision: float) -> str:
+        """`"bad"`, or `Survived = 0`."""
+        label = self.tree.classes[int(decision)]
+        return quoted(label) if isinstance(label, str) else self.classes[int(decision)]
+
+    def support(self, node: int) -> str:
+        chance = self.tree.value[node, self.tree.decision[node, 0]]
+        return f", with a chance of {percent(chance)}{self.by_weight}."
+
+    def contents(self, nodes: list[int]) -> Iterator[dict[str, Any]]:
+        for rows in self.tree.class_rows[nodes]:
+            shares, order = (
+                rows / (rows.sum() or 1),
+                np.argsort(-rows, kind="stable")[: np.count_nonzero(rows)],
+            )
+            lines = [
+                (self.classes[at], class_colour(at), amount(round(rows[at], 1)), shares[at])
+                for at in order[:PANEL_CLASSES]
+            ]
+            if len(rest := order[PANEL_CLASSES:]):
+                total = amount(round(rows[rest].sum(), 1))
+                lines.append((f"{len(rest):,} more", "#a3aca6", total, shares[rest].sum()))
+            yield {"classes": lines}
+
+    def page_parts(self) -> dict[str, Any]:
+        heading = (
+            "Mix of classes, and share right"
+            if self.focus is None
+            else f"Share {self.classes[self.focus]}"
+        )
+        caption = f"Bars show the mix of classes among the training rows{self.by_weight}."
+        if self.focus is not None and self.mark is not None:
+            caption += (
+                f" Given the costs, a leaf predicts {self.in_sentence(self.focus)} once its "
+                f"chance passes the black line, at {self.style.rate(self.mark)}."
+            )
+        legend = list(zip(self.classes, self.style.class_colours, strict=True))
+        return {
+            "heading": heading + self.by_weight,
+            "caption": caption,
+            "key": legend if len(legend) <= LEGEND_CLASSES else [],
+            "confusion": _confusion(self.test, self.classes),
+        }
+
+    def script_parts(self) -> dict[str, Any]:
+        tree = self.tree
+        # Only a blend is decided in the browser, so only then does it need every digit.
+        chances = tree.value if tree.blends else tree.value.round(5)
+        return {
+            "outcome": tree.decision[:, 0].tolist(),
+            "chances": [{at: p for at, p in enumerate(row) if p} for row in chances.tolist()],
+            "share": tree.share.tolist() if tree.blends else None,
+            "costs": self.costs,
+            "tie": TIE * (1 if self.costs is None else max(map(max, self.costs))),
+        }
+
+    def in_training(self, leaf: int) -> str:
+        rate = self.tree.observed[leaf, self.tree.decision[leaf, 0]]
+        return f"{percent(rate)} right{self.by_weight}"
+
+    def on_rows(self, truth: Floats, predicted: Floats, weights: Floats) -> str:
+        return f"{percent(mean_of(truth == predicted, weights))} right"
+
+    def is_unsteady(self, leaf: int, predicted: Floats) -> bool:
+        return bool((predicted == self.tree.decision[leaf, 0]).mean() < 0.5)
+
+    @property
+    def loss_name(self) -> str:
+        return COST if self.costs else "Error rate"
+
+    def losses(self, result: Evaluation) -> tuple[float, float]:
+        if self.costs:
+            return result.cost or 0.0, result.baseline_cost or 0.0
+        return 1 - result.mean, 1 - result.baseline
+
+    def claim(self, figure: str) -> str:
+        return (
+            f"its mistakes cost {figure} per row"
+            if self.costs
+            else f"it is right {figure} of the time"
+        )
+
+    def constant(self) -> str:
+        rows = self.test.predictions
+        if len(answers := np.unique(rows.cheapest if self.costs else rows.zero_rule)) > 1:
+            return f"the {'cheapest' if self.costs else 'commonest'} class"
+        return self.in_sentence(answers[0])
+
+    def rough_score(self, score: float) -> str:
+        return percent(score)
+
+    def scores(self, result: Evaluation) -> dict[str, str]:
+        figures = {RIGHT: percent(result.mean, 1)}
+        if self.costs:
+            figures[COST] = self.loss_text(self.losses(result)[0])
+        if self.focus is not None and result.per_class:
+            name, score = self.in_sentence(self.focus), result.per_class[self.focus]
+            for words, share in (
+                (f"Share of {name} found (recall)", score.recall),
+                (f"Right when it says {name} (precision)", score.precision),
+            ):
+                figures[words] = "–" if share is None else percent(share, 1)
+        return figures if result.auc is None else figures | {AUC: f"{result.auc:.3f}"}
+
+    def baselines(self, result: Evaluation) -> dict[str, str]:
+        # With costs the baseline is the cheapest answer, which need not be the most often right.
+        if self.costs:
+            return {COST: self.loss_text(self.losses(result)[1]), AUC: "0.500"}
+        return {RIGHT: percent(result.baseline, 1), AUC: "0.500"}
+
+    def remembered_scores(self) -> dict[str, str]:
+        right = self.tree.outcome.training_score(self.tree.leaves, weighted=True)
+        return {RIGHT: percent(right, 1), COST: self.loss_text(self.remembered_loss(self.tree))}
+
+    def caveats(self) -> Iterator[str]:
+        missed = [
+            (score.recall, score.rows, at)
+            for at, score in enumerate(self.test.result.per_class or ())
+            if score.recall is not None and score.recall < 2 / 3 and score.rows >= FEW_ROWS
+        ]
+        if missed and self.tree.n_leaves > 1:
+            (recall, rows, at), factors = min(missed), cost_factors(self.tree.settings)
+            why = (
+                ", the price of avoiding costlier mistakes"
+                if self.costs and factors[at] < factors.max()
+                else ""
+            )
+            yield (
+                f"Of the {rows:,} rows whose {self.target} is {quoted(self.tree.classes[at])}, it "
+                f"gets {f'only {percent(recall)}' if recall else 'none'} right{why}."
+            )
+
+
+def _confusion(test: Assessment, classes: list[str]) -> Confusion:
+    """Rows, never weights. The rarest of very many classes share a line."""
+    n_classes = len(test.tree.classes)
+    truth, predicted = (
+        each[:, 0].astype(int) for each in (test.predictions.truth, test.predictions.predicted)
+    )
+    sizes = np.bincount(truth[truth >= 0], minlength=n_classes)
+    shown = np.sort(np.argsort(-sizes, kind="stable")[:MOST_CLASSES])
+    names = [classes[at] for at in shown]
+    if len(shown) < n_classes:
+        names.append(f"{n_classes - len(shown):,} other classes")
+    place = np.full(n_classes + 1, len(shown))
+    place[shown], place[-1] = np.arange(len(shown)), len(names)  # -1 is a class new to the tree
+    counts = np.zeros((len(names) + 1, len(names)), int)
+    np.add.at(counts, (place[truth], place[predicted]), 1)
+    right = np.bincount(place[truth], truth == predicted, len(counts))
+
+    lines = []
+    for at, name in enumerate([*names, "Not seen in training"][: len(names) + (truth < 0).any()]):
+        total = counts[at].sum()
+        cells = [
+            (
+                rows,
+                "right" if said == at < len(shown) else "wrong",
+                round(0.1 + 0.4 * (rows / (total or 1)), 2),
+            )
+            for said, rows in enumerate(counts[at].tolist())
+        ]
+        lines.append((name, cells, percent(right[at] / total) if total else "–"))
+    return Confusion(names, lines, numbered=len(names) > NAMED_COLUMNS)

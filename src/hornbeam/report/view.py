@@ -1,0 +1,144 @@
+"""What a kind of target has to show in a report. Each kind is a subclass of `View`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from hornbeam.arrays import Floats
+from hornbeam.evaluation.scores import Evaluation
+from hornbeam.presentation.registry import wording_of
+from hornbeam.rendering.figures.registry import style_of
+from hornbeam.rendering.figures.style import Pieces
+from hornbeam.report.assessment import Assessment
+from hornbeam.tree.data import TreeData
+from hornbeam.wording import counted, percent, to_scale
+
+FEW_ROWS = 10  # in a leaf
+
+
+@dataclass(frozen=True)
+class NodeCard:
+    """A node at a glance."""
+
+    outcome: str
+    colour: str
+    rows: str
+    pieces: Pieces = field(default_factory=list)  # of its bar, as shares of the whole
+    rate: str = ""  # under the outline's heading
+    reading: str = ""  # on a leaf's card, where there is no heading
+
+
+class View(ABC):
+    """A tree and its test in the page's words, with the names and colours of its pictures.
+
+    One loss leads a report: the error rate, the cost of mistakes or the typical error.
+    """
+
+    css_class: ClassVar[str]
+
+    mark: float | None = None  # where the bars have a line
+    is_rate = False  # the loss is a share of the rows
+
+    def __init__(self, test: Assessment) -> None:
+        self.test, self.tree, self.style = test, test.tree, style_of(test.tree)
+        self.wording = wording_of(test.tree)
+        self.target, self.by_weight = self.style.target, self.wording.by_weight
+
+    # Nodes
+
+    def card(self, node: int) -> NodeCard:
+        rows = counted(round(self.tree.rows[node], 1), "row")
+        bar = self.bar(node) if self.tree.weight[node] else ()
+        return NodeCard(
+            self.style.outcome(self.tree.value[node]), self.style.colour(node), rows, *bar
+        )
+
+    @abstractmethod
+    def bar(self, node: int) -> tuple[Pieces, str, str]:
+        """The last three fields of a card."""
+
+    @abstractmethod
+    def in_sentence(self, decision: float) -> str:
+        """An encoded prediction among other words."""
+
+    @abstractmethod
+    def support(self, node: int) -> str:
+        """What follows a node's prediction in its panel."""
+
+    @abstractmethod
+    def contents(self, nodes: list[int]) -> Iterator[dict[str, Any]]:
+        """For each node, the fields of its panel that show its targets."""
+
+    @abstractmethod
+    def page_parts(self) -> dict[str, Any]:
+        """For the templates: the bars' `heading`, `caption` and `key`, and the mistakes."""
+
+    @abstractmethod
+    def script_parts(self) -> dict[str, Any]:
+        """What the page's script needs to predict a row."""
+
+    # Rules
+
+    @abstractmethod
+    def rule_note(self) -> str:
+        """What a word in the table of rules means."""
+
+    @abstractmethod
+    def in_training(self, leaf: int) -> str:
+        """How a rule did on its training rows."""
+
+    @abstractmethod
+    def on_rows(self, truth: Floats, predicted: Floats, weights: Floats) -> str:
+        """How it did on others."""
+
+    def is_unsteady(self, leaf: int, predicted: Floats) -> bool:
+        """Whether other trees' predictions for its rows mostly differ from its own."""
+        return False
+
+    # Scores
+
+    @property
+    @abstractmethod
+    def loss_name(self) -> str: ...
+
+    @abstractmethod
+    def losses(self, result: Evaluation) -> tuple[float, float]:
+        """The tree's loss, and the baseline's."""
+
+    def as_loss(self, error: Any) -> Any:
+        """The loss that goes with a mean of `Outcome.errors`."""
+        return error
+
+    def remembered_loss(self, tree: TreeData) -> float:
+        """The loss on the training rows, from what the leaves keep of them."""
+        return float(self.as_loss(tree.outcome.training_error(tree.leaves)))
+
+    def loss_text(self, loss: float) -> str:
+        return percent(loss, 1) if self.is_rate else to_scale(loss, loss)
+
+    @abstractmethod
+    def claim(self, figure: str) -> str:
+        """The leading measure as a clause."""
+
+    @abstractmethod
+    def constant(self) -> str:
+        """The baseline's one answer."""
+
+    @abstractmethod
+    def rough_score(self, score: float) -> str: ...
+
+    @abstractmethod
+    def scores(self, result: Evaluation) -> dict[str, str]:
+        """A column of the table of scores."""
+
+    @abstractmethod
+    def baselines(self, result: Evaluation) -> dict[str, str]: ...
+
+    @abstractmethod
+    def remembered_scores(self) -> dict[str, str]:
+        """Training scores without the training rows."""
+
+    def caveats(self) -> Iterator[str]:
+        """Warnings about the result that only this kind of target can need."""
+        yield from ()

@@ -1,0 +1,76 @@
+"""How a tree was learnt. `--help` lists the choices here, so this must not import NumPy."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from msgspec import Struct
+
+Algorithm = Literal["cart", "id3", "c45"]
+CriterionName = Literal["gini", "entropy", "squared_error", "absolute_error", "poisson"]
+Task = Literal["classification", "regression"]
+
+
+class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    """An estimator's parameters, resolved against its table: fractions are counts here."""
+
+    algorithm: Algorithm = "cart"
+    criterion: CriterionName = "gini"
+    thresholds: Literal["midpoint", "observed", "round"] = "midpoint"
+    search: Literal["greedy", "lookahead"] = "greedy"
+    max_depth: int | None = None
+    max_leaf_nodes: int | None = None
+    min_samples_split: int = 2
+    min_samples_leaf: int = 1
+    min_weight_fraction_leaf: float = 0.0
+    min_impurity_decrease: float = 0.0
+    level_penalty: float = 0.0
+    max_features: int | None = None
+    splitter: Literal["best", "random"] = "best"
+    monotonic_cst: tuple[int, ...] | None = None
+    seed: int = 0
+    prune: Literal["cv", "1se", "holdout", "pessimistic"] | None = None
+    prune_by: Literal["error", "impurity"] = "error"
+    folds: int | None = None  # how many were used to choose the size
+    tuned: bool = False  # a search chose these settings
+    ccp_alpha: float = 0.0
+    shrinkage: float = 0.0
+    confidence: float = 0.25
+    min_cases: float = 2.0
+    costs: tuple[tuple[float, ...], ...] | None = None  # [true class][predicted class]
+    class_weight: tuple[float, ...] | None = None  # the classes of all targets, end to end
+    weighted: bool = False  # sample weights were given
+    weight_column: str | None = None  # where the command line found them
+    group_column: str | None = None  # the column that --group named
+    missing_markers: tuple[str, ...] = ()  # the cells that --missing read as gaps
+
+    @property
+    def by_weight(self) -> bool:
+        """Whether rows count unequally, through sample weights or class weights."""
+        return self.weighted or self.class_weight is not None
+
+    @property
+    def sized_by(self) -> Literal["error", "impurity"]:
+        """The loss in the pruning table. In a tuned tree, `prune_by` is only lookahead's aim."""
+        return "error" if self.tuned else self.prune_by
+
+    @property
+    def strict(self) -> bool:
+        """Whether cuts read `x < threshold` rather than `x <= threshold`."""
+        return self.thresholds == "observed"
+
+    def is_default(self, name: str) -> bool:
+        return bool(getattr(self, name) == getattr(_DEFAULTS, name))
+
+
+_DEFAULTS = Settings()
+
+
+@dataclass(frozen=True)
+class PruningRow:
+    """One tree of the cost-complexity sequence. Errors are relative to the root's."""
+
+    cp: float  # the least relative price of a split at which this tree is the best
+    splits: int  # one fewer than its leaves
+    relative_error: float  # on the training rows
+    cv_error: float  # on held-out rows
+    cv_se: float  # the standard error of `cv_error`

@@ -1,0 +1,1 @@
+"""A tree as data: its questions, routing rows by them, building it, and its file format."""

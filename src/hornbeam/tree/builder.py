@@ -1,0 +1,234 @@
+"""The one tree that can change. Every learner, and every edit, makes its tree here."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from hornbeam.arrays import Array, Flags, Floats, Ints, offsets, spans
+from hornbeam.codes import BLEND, Mark, Test
+from hornbeam.outcomes.base import STATISTICS, TIE, Outcome
+from hornbeam.outcomes.registry import outcome_of
+from hornbeam.settings import Settings
+from hornbeam.table.dataset import Census, Dataset, Profile
+from hornbeam.tree.conditions import Condition
+from hornbeam.tree.data import ARRAY_TYPES, TreeData
+from hornbeam.tree.questions import Questions
+from hornbeam.tree.router import Reach, Router
+
+AnyTree = TypeVar("AnyTree", bound=TreeData)
+
+HEAVIEST = -2  # as a missing branch: whichever turns out to have the most weight
+NODE = np.dtype(
+    [
+        ("first_child", "i8"),
+        ("n_children", "i8"),  # 0 for a leaf, in which the fields of a question mean nothing
+        ("column", "i8"),
+        ("threshold", "f8"),
+        ("missing_branch", "i8"),
+        ("level_start", "i8"),  # in `Builder.levels`
+        ("n_levels", "i8"),
+        ("lookahead_gain", "f8"),
+        ("start", "i8"),  # these three are a learner's to use while it works
+        ("end", "i8"),
+        ("next_value", "f8"),
+        ("test", "i1"),
+        ("mark", "i1"),
+        ("saw_missing", "?"),
+    ],
+    align=True,
+)
+_ASKED = "n_children", "test", "threshold", "missing_branch", "saw_missing", "n_levels"
+
+
+class Builder:
+    """A tree in the making, which starts as one leaf.
+
+    A node keeps its number until `renumber`, which `recount` and `freeze` call.
+    """
+
+    def __init__(self, data: Census | Dataset | TreeData, settings: Settings) -> None:
+        self.schema, self.targets, self.settings = data.schema, data.targets, settings
+        self._room, self.n_nodes = np.zeros(1, NODE), 1
+        self.levels: Ints = np.empty((0, 2), np.int64)  # lines of a level's code and its branch
+        self.outcome: Outcome | None = None  # the nodes' statistics, while they are up to date
+
+    @classmethod
+    def of(cls, tree: TreeData) -> "Builder":
+        builder, nodes = cls(tree, tree.settings), np.zeros(tree.n_nodes, NODE)
+        for name in (*_ASKED, "column", "first_child", "mark", "lookahead_gain"):
+            nodes[name] = getattr(tree, name)
+        nodes["level_start"] = tree.level_start[:-1]
+        builder.graft(0, nodes, np.stack([tree.level_code, tree.level_branch], axis=1))
+        builder.outcome = tree.outcome
+        return builder
+
+    @property
+    def nodes(self) -> Array:
+        """Records of type NODE, which kernels may change in place."""
+        return self._room[: self.n_nodes]
+
+    def split(self, node: int, conditions: Sequence[Condition]) -> range:
+        """Give a node a branch for each condition, and return its new children."""
+        question, first = np.zeros(1, NODE), conditions[0]
+        question["column"], question["n_children"] = first.column, len(conditions)
+        if first.levels is not None:
+            listed = [
+                (code, at) for at, each in enumerate(conditions) for code in each.levels or ()
+            ]
+            question["test"], question["n_levels"] = Test.LEVELS, len(listed)
+            question["level_start"] = len(self.levels)
+            self.levels = np.concatenate([self.levels, sorted(listed)])
+        else:
+            question["test"] = Test.CUT if first.high < np.inf else Test.PRESENCE
+            question["threshold"] = first.high
+        route = next((at for at, each in enumerate(conditions) if each.gaps), HEAVIEST)
+        question["missing_branch"] = BLEND if first.blended else route
+        question["saw_missing"] = any(each.saw_gaps for each in conditions)
+        return range(*self.split_many(np.array([node]), question))
+
+    def split_many(self, nodes: Ints, questions: Array) -> tuple[int, int]:
+        """Give nodes these NODE records. Returns the start and end of all their new children."""
+        starts = self.n_nodes + offsets(questions["n_children"])
+        self._extend(starts[-1])
+        self._room[nodes] = questions
+        self._room["first_child"][nodes] = starts[:-1]
+        return int(starts[0]), int(starts[-1])
+
+    def collapse(self, nodes: Array | int) -> None:
+        """Make leaves of some splits."""
+        self.nodes["n_children"][nodes], self.nodes["mark"][nodes] = 0, Mark.PRUNED
+
+    def graft(self, node: int, nodes: Array, levels: Ints) -> None:
+        """Put another builder's nodes and levels in the place of a node and all below it."""
+        shift = self.n_nodes - 1
+        self._extend(shift + len(nodes))
+        for place, part in (
+            (slice(node, node + 1), nodes[:1]),
+            (slice(shift + 1, self.n_nodes), nodes[1:]),
+        ):
+            self._room[place] = part
+            self._room["first_child"][place] += shift
+            self._room["level_start"][place] += len(self.levels)
+        self.levels = np.concatenate([self.levels, levels])
+
+    def recount(self, data: Dataset) -> None:
+        """Work out the statistics of the rows that reach each node."""
+        self.renumber()
+        questions = self.questions()
+        weight = np.ones(self.n_nodes) if self.outcome is None else self.outcome.weight
+        self.outcome = count_rows(Router(questions, questions.shares_by(weight)), data)
+        if (self.nodes["missing_branch"] == HEAVIEST).any():  # settling those may move some rows
+            self.nodes["missing_branch"] = self._asked(self.outcome.weight)["missing_branch"]
+            self.recount(data)
+
+    def freeze(self, profile: Profile) -> TreeData:
+        """The finished tree. Its statistics must be up to date."""
+        return TreeData(**self.parts(), profile=profile)
+
+    def parts(self) -> dict[str, Any]:
+        """The fields of the finished tree that a builder knows."""
+        self.renumber()
+        assert self.outcome is not None, "a tree that was split or grafted needs a recount"
+        statistics = {name: getattr(self.outcome, name) for name in STATISTICS}
+        return {**self._asked(self.outcome.weight), **statistics, "targets": self.targets}
+
+    def questions(self) -> Questions:
+        """The questions alone, once renumbered. Gaps that have no route yet take the first."""
+        asked = self._asked(np.ones(self.n_nodes))
+        for name in asked.keys() & ARRAY_TYPES:  # the types for which the descent is compiled
+            asked[name] = asked[name].astype(ARRAY_TYPES[name])
+        return Questions(**asked)
+
+    def renumber(self) -> Ints | slice:
+        """Drop the nodes that are cut off, and number the rest breadth-first.
+
+        Returns the old number of each.
+        """
+        first_child, n_children = self.nodes["first_child"], self.nodes["n_children"]
+        starts = offsets(n_children) + 1
+        if (
+            starts[-1] == self.n_nodes
+            and not ((starts[:-1] != first_child) & (n_children > 0)).any()
+        ):
+            return slice(None)
+        generations: list[Ints] = [np.zeros(1, np.int64)]
+        while len(last := generations[-1]):
+            generations.append(spans(first_child[last], n_children[last]))
+        order = np.concatenate(generations)
+        self._room, self.n_nodes = self._room.take(order), len(order)
+        self._room["first_child"] = offsets(self._room["n_children"])[:-1] + 1
+        if self.outcome is not None:
+            kept = {name: getattr(self.outcome, name)[order] for name in STATISTICS}
+            self.outcome = replace(self.outcome, **kept)
+        return order
+
+    def _extend(self, n_nodes: int) -> None:
+        if n_nodes > len(self._room):
+            nodes, self._room = self.nodes, np.zeros(max(n_nodes, 2 * len(self._room)), NODE)
+            self._room[: len(nodes)] = nodes
+        self.n_nodes, self.outcome = int(n_nodes), None
+
+    def _asked(self, weight: Floats) -> dict[str, Any]:
+        nodes = self.nodes
+        is_split = nodes["n_children"] > 0
+        asked = {name: nodes[name] * is_split for name in _ASKED if name != "threshold"}
+        route = asked["missing_branch"]
+        if (is_open := route == HEAVIEST).any():
+            route[is_open] = heaviest_branches(asked["n_children"], weight, 1 / (1 + TIE))[is_open]
+        levels = self.levels[spans(nodes["level_start"], asked["n_levels"])]
+        return asked | {
+            "schema": self.schema,
+            "settings": self.settings,
+            "column": np.where(is_split, nodes["column"], -1),
+            "threshold": np.where(asked["test"] == Test.CUT, nodes["threshold"], 0),
+            "level_code": levels[:, 0],
+            "level_branch": levels[:, 1],
+            "mark": nodes["mark"].copy(),
+            "lookahead_gain": nodes["lookahead_gain"] * is_split,
+        }
+
+
+def heaviest_branches(n_children: Ints, weight: Floats, nearly: float) -> Ints:
+    """Each node's first branch that has `nearly` the weight of its heaviest."""
+    splits, branch = np.flatnonzero(n_children), np.zeros(len(n_children), np.int64)
+    starts, children = offsets(n_children[splits])[:-1], weight[1:]
+    enough = np.repeat(nearly * np.maximum.reduceat(children, starts), n_children[splits])
+    heavy = np.flatnonzero(children >= enough)
+    branch[splits] = heavy[np.searchsorted(heavy, starts)] - starts
+    return branch
+
+
+def collapse(tree: AnyTree, flagged: Flags) -> AnyTree:
+    """The tree in which the flagged nodes are leaves. The nodes that stay keep their order."""
+    if not (splits := flagged & (tree.n_children > 0)).any():
+        return tree
+    builder = Builder.of(tree)
+    builder.collapse(splits)
+    return replace(tree, **builder.parts())
+
+
+def count_rows(router: Router, data: Dataset) -> Outcome:
+    """The statistics of the rows that reach each node. Their classes must all be known."""
+    from hornbeam.outcomes.sums import RangeSums  # loads Numba
+
+    tree, ends, shares = (
+        router.tree,
+        Reach.joined([Reach.root(0), *router.reach_in_batches(data.values)]),
+        None,
+    )
+    if tree.blends:
+        data, shares = replace(data, values=data.values[:, :0]).take(ends.row), ends.share
+        data = replace(data, weights=data.row_weights() * shares)
+    # Each node's entries are made to lie together: a child's after those of its elder siblings.
+    sizes = tree.sum_below(np.bincount(ends.node, minlength=tree.n_nodes)).astype(np.int64)
+    before, starts = offsets(sizes), np.zeros(tree.n_nodes, np.int64)
+    for nodes in tree.generations[1:]:
+        parents = tree.parent[nodes]
+        starts[nodes] = starts[parents] + before[nodes] - before[tree.first_child[parents]]
+    order = np.argsort(starts[ends.node], kind="stable").astype(np.uint32)
+    rows = tree.sum_below(np.bincount(ends.node, ends.share, tree.n_nodes))
+    ranges, weighted = np.stack([starts, starts + sizes], axis=1), data.weights is not None
+    sums = RangeSums(tree.parent, tree.leaves, rows, weighted, data, order, ranges, shares)
+    return outcome_of(tree.settings.criterion).of_sums(sums, data.targets, tree.settings)

@@ -1,0 +1,203 @@
+"""The one form of tree that every learner makes and every output reads."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from msgspec import structs
+
+from hornbeam.arrays import Array, Floats, Ints
+from hornbeam.errors import HornbeamError, HornbeamTypeError
+from hornbeam.outcomes.base import Outcome, Statistics
+from hornbeam.outcomes.registry import outcome_of
+from hornbeam.settings import PruningRow
+from hornbeam.table.dataset import Profile
+from hornbeam.table.encoding import encode
+from hornbeam.tree.one_row import RowPredictor
+from hornbeam.tree.questions import Questions
+from hornbeam.tree.router import Router
+
+# The type of each array. All have one entry for each node, but for the two lists of levels.
+ARRAY_TYPES: dict[str, type] = {
+    "n_children": np.int32,
+    "test": np.int8,
+    "column": np.int32,
+    "threshold": np.float64,
+    "missing_branch": np.int32,
+    "saw_missing": np.bool_,
+    "n_levels": np.int32,
+    "level_code": np.int32,
+    "level_branch": np.int32,
+    "rows": np.float64,
+    "weight": np.float64,
+    "class_rows": np.float64,
+    "class_weights": np.float64,
+    "mean": np.float64,
+    "spread": np.float64,
+    "value": np.float64,
+    "impurity": np.float64,
+    "mark": np.int8,
+    "lookahead_gain": np.float64,
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class TreeData(Questions, Statistics):
+    """A fitted tree: its questions, and what training saw at each node. It never changes."""
+
+    profile: Profile
+    pruning_table: tuple[PruningRow, ...] = ()
+
+    def __post_init__(self) -> None:
+        for name, dtype in ARRAY_TYPES.items():
+            array: Array = np.ascontiguousarray(getattr(self, name), dtype=dtype)
+            array.flags.writeable = False
+            object.__setattr__(self, name, array)
+
+    def predict(self, X: Any) -> Array:
+        """The predicted class or number for each row of a table."""
+        return self.predict_encoded(self.encode(X))
+
+    def predict_proba(self, X: Any) -> Any:
+        """Each row's probabilities, in the order of `classes`; for several targets, a list."""
+        self.outcome.require_chances()
+        return self.chances_encoded(self.encode(X))
+
+    def predict_one(self, row: Mapping[str, Any]) -> Any:
+        """The prediction for one row, given as a dict from column names to values.
+
+        The dict needs every column that the tree asks about. None or NaN is a gap.
+        """
+        return self._row_predictor(row)
+
+    def apply(self, X: Any) -> Ints:
+        """The number of the leaf that each row reaches; the heaviest, if it reaches several."""
+        return self.router.leaves(self.encode(X)).astype(np.intp)
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        return outcome_of(self.settings.criterion)(**self._parts(Statistics))
+
+    @cached_property
+    def router(self) -> Router:
+        return Router(Questions(**self._parts(Questions)), self.share)
+
+    def _parts(self, base: Any) -> dict[str, Any]:
+        """Helpers get the arrays and not the tree, so that it is freed as soon as it is dropped."""
+        return {each.name: getattr(self, each.name) for each in fields(base)}
+
+    @cached_property
+    def share(self) -> Floats:
+        return self.shares_by(self.weight)
+
+    @property
+    def routes(self) -> Any:
+        return self.router.routes
+
+    @cached_property
+    def _row_predictor(self) -> RowPredictor:
+        return RowPredictor(self, self.prediction, self.predict_encoded)
+
+    @property
+    def is_classifier(self) -> bool:
+        return bool(self.classes)
+
+    @property
+    def observed(self) -> Floats:
+        return self.outcome.observed
+
+    @property
+    def growth_weight(self) -> Floats:
+        return self.outcome.growth_weight
+
+    @cached_property
+    def decision(self) -> Array:
+        """Each node's encoded prediction, with one column for each target."""
+        return self.decide(self.value)
+
+    @cached_property
+    def prediction(self) -> Array:
+        """What each node predicts, in the user's own labels."""
+        return self.outcomes(self.value)
+
+    def importances(self) -> Floats:
+        """Each column's share of all the impurity that the tree's splits remove."""
+        risk, splits = self.outcome.risks("impurity"), self.n_children > 0
+        removed = risk - np.bincount(self.parent[1:], risk[1:], self.n_nodes)
+        by_column = np.zeros(len(self.schema.columns))
+        np.add.at(by_column, self.column[splits], np.maximum(removed[splits], 0))
+        return by_column / (by_column.sum() or 1)
+
+    def encode(self, X: Any) -> Floats:
+        """Encode the columns that this tree asks about."""
+        return encode(X, self.schema, self.used_columns)
+
+    def outputs(self, values: Floats, n_jobs: int | None = None) -> Floats:
+        """Each encoded row's probabilities or values."""
+        return self.router.average(self.value, values, n_jobs)
+
+    def decide(self, outputs: Floats) -> Array:
+        return self.outcome.decide(outputs)
+
+    def outcomes(self, outputs: Floats) -> Array:
+        """Rows of probabilities or values as predictions."""
+        predictions = self.outcome.decode(self.decide(outputs))
+        return predictions[:, 0] if len(self.targets) == 1 else predictions
+
+    def decisions(self, values: Floats, n_jobs: int | None = None) -> Array:
+        """Each encoded row's encoded prediction."""
+        if self.blends:
+            return self.decide(self.outputs(values, n_jobs))
+        return self.decision.take(self.router.leaves(values, n_jobs), axis=0)
+
+    def predict_encoded(self, values: Floats, n_jobs: int | None = None) -> Array:
+        if self.blends:
+            return self.outcomes(self.outputs(values, n_jobs))
+        return self.prediction.take(self.router.leaves(values, n_jobs), axis=0)
+
+    def chances_encoded(self, values: Floats, n_jobs: int | None = None) -> Any:
+        chances = self.outputs(values, n_jobs)
+        return chances if len(self.targets) == 1 else [chances[:, p] for p in self.class_slices]
+
+    def with_settings(self, **changes: Any) -> Self:
+        return replace(self, settings=structs.replace(self.settings, **changes))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, TreeData):
+            return NotImplemented
+        pairs = ((getattr(self, each.name), getattr(other, each.name)) for each in fields(self))
+        return all(np.array_equal(a, b) if isinstance(a, np.ndarray) else a == b for a, b in pairs)
+
+    def __hash__(self) -> int:
+        return hash((self.schema, self.column.tobytes()))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self._parts(self)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __repr__(self) -> str:
+        names = ", ".join(target.name for target in self.targets)
+        return f"<Tree predicting {names}: {self.n_leaves} leaves, depth {self.depth}>"
+
+
+def as_tree(model: Any) -> TreeData:
+    """The tree of a fitted estimator, or the tree itself."""
+    tree = getattr(model, "tree_", model)
+    if isinstance(tree, TreeData):
+        return tree
+    if type(model).__module__.startswith("hornbeam."):
+        raise HornbeamError(f"This {type(model).__name__} is not fitted yet. Call fit first.")
+    kind = f"{type(model).__module__}.{type(model).__name__}"
+    raise HornbeamTypeError(f"Expected a Hornbeam tree or a fitted Hornbeam estimator, not {kind}.")
+
+
+def single_target(model: Any, action: str) -> TreeData:
+    """Like `as_tree`, for the outputs that can show only one target."""
+    tree = as_tree(model)
+    if len(tree.targets) > 1:
+        raise HornbeamError(f"{action} needs a tree with one target; this has {len(tree.targets)}.")
+    return tree
