@@ -2,7 +2,11 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
+
+from hornbeam.rendering.figures.fonts import CJK_FONTS
 
 HOSTILE = ["Leeds, UK", "O'Fallon", "</script>", "$5 to $9", "[red]", "=1+1", r"\alpha_{", "_x"]
 WORDS = {
@@ -12,7 +16,14 @@ WORDS = {
 }
 
 
+def need_chinese_font():
+    if not any(font.name in CJK_FONTS for font in fontManager.ttflist):
+        pytest.skip("needs a Chinese font, such as Noto Sans CJK")
+
+
 def labelled_table(pattern, n_classes, rows=300):
+    if pattern == WORDS["chinese"]:
+        need_chinese_font()
     """Noise, which grows a tree of any size, with every name and level made from the pattern."""
     random = np.random.default_rng(0)
     names = np.array([pattern.format(at) for at in range(30)])

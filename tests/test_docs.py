@@ -1,4 +1,4 @@
-"""The docs' examples run, page by page, in a folder that holds a copy of examples/."""
+"""The docs' examples run, page by page, beside a copy of examples/, and print what is shown."""
 
 import re
 import shlex
@@ -17,28 +17,45 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 def examples(page):
-    """Each block of Python, and each `hornbeam` command as a list of arguments."""
+    """Each block of Python, each `hornbeam` command, and each output, with which it is."""
     for language, text in BLOCK.findall(page.read_text()):
         if language == "python":
-            yield text
+            yield "python", text
+            yield "output", " ... ".join(re.findall(r"^print\(.*\)  # (.*)", text, re.MULTILINE))
         elif language == "sh":
             lines = text.replace("\\\n", "").splitlines()
-            yield from (
-                shlex.split(x, comments=True)[1:] for x in lines if x.startswith("hornbeam ")
-            )
+            yield from (("command", line) for line in lines if line.startswith("hornbeam "))
+        elif language in ("text", "sql"):
+            yield "output", text
+
+
+def shows(printed, output):
+    """Whether the output was printed, however wrapped. `...` stands for what is left out."""
+    parts = (re.escape(" ".join(part.split())) for part in output.split("..."))
+    return re.search(".*".join(parts), " ".join(printed.split())) is not None
+
+
+def test_a_wrong_output_is_noticed():
+    assert shows("5 leaves,\n  depth 3. Done", "5 leaves, depth ... Done")
+    assert not shows("5 leaves, depth 3", "6 leaves ...")
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if any(examples(p))], ids=lambda p: p.name)
-def test_the_examples_run(page, tmp_path, monkeypatch, one_deal_of_folds):
+def test_the_examples_print_what_is_shown(page, tmp_path, monkeypatch, capsys):
     shutil.copytree(EXAMPLES, tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     plt.switch_backend("agg")
-    names = {}
-    for example in examples(page):
-        if isinstance(example, str):
-            exec(compile(example, page.name, "exec"), names)
-        else:
-            run(*example, code=0)
+    names, printed = {}, ""
+    for kind, text in examples(page):
+        if kind == "python":
+            exec(compile(text, page.name, "exec"), names)
+            printed += capsys.readouterr().out
+        elif kind == "command":
+            code = int(text.partition("# exits ")[2] or 0)
+            result = run(*shlex.split(text, comments=True)[1:], code=code)
+            printed += result.err + result.out
+        elif text:
+            assert shows(printed, text), f"{text}\nis not in\n{printed}"
     plt.close("all")
 
 

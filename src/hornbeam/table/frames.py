@@ -5,7 +5,6 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -86,7 +85,7 @@ def as_columns(y: Any, name: object = None) -> Frame:
         series = _from_native(y)
         if isinstance(series, nw.Series):
             title = series.name
-            if name is None and series.implementation.is_pyarrow() and find_spec("pandas"):
+            if name is None and series.implementation.is_pyarrow():
                 title = y.to_pandas().name  # which is the only way that PyArrow tells it
             names = [title] if title and isinstance(title, str) else None
             return Frame(len(series), 1, names, lambda _: _series_column(series, name or "y"))

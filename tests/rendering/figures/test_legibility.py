@@ -13,7 +13,7 @@ from hornbeam import C45Classifier, DecisionTreeClassifier, DecisionTreeRegresso
 from hornbeam.rendering.figures.fonts import text_width, wrap
 
 # A glyph that no font has would be measured as an empty box.
-pytestmark = pytest.mark.filterwarnings("error:Glyph")
+pytestmark = pytest.mark.filterwarnings("error:Glyph", "error:No installed font")
 
 
 def grown(X, y, leaves):

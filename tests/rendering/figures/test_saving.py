@@ -1,5 +1,6 @@
 import io
 import subprocess
+import warnings
 from xml.etree import ElementTree
 
 import matplotlib
@@ -8,9 +9,10 @@ import pandas as pd
 import pytest
 from matplotlib import pyplot
 from matplotlib.image import imread
-from pictures import HOSTILE
+from pictures import HOSTILE, need_chinese_font
 from support import program
 
+import hornbeam
 from hornbeam import DecisionTreeClassifier, DecisionTreeRegressor, HornbeamError, ID3Classifier
 from hornbeam.rendering.figures import saving
 from hornbeam.rendering.figures.saving import picture_bytes
@@ -71,11 +73,14 @@ def test_characters_that_xml_forbids_are_written_out():
     assert {r"a\x00b", r"two\nlines", r"\uffff", '""', r"\x1b[31m"} <= shown
 
 
-@pytest.mark.filterwarnings("error:Glyph")
-def test_a_pdf_has_searchable_text():
-    levels = [*HOSTILE, "Zürich"]
-    if matplotlib.__version_info__ >= (3, 11):  # 3.9 draws Chinese in a PDF, but not as text
-        levels.append("北京")
+@pytest.mark.filterwarnings("error:Glyph", "error:No installed font")
+@pytest.mark.parametrize("city", ["Zürich", "北京"])
+def test_a_pdf_has_searchable_text(city):
+    levels = [*HOSTILE, city]
+    if city == "北京":
+        need_chinese_font()
+        if matplotlib.__version_info__ < (3, 11):
+            pytest.skip("needs Matplotlib 3.11, which first writes Chinese in a PDF as text")
     pdf = picture_bytes(one_leaf_each(levels), "pdf", orientation="left-right")
     text = subprocess.check_output([program("pdftotext"), "-", "-"], input=pdf).decode()
     assert [each for each in [*levels, "R&D <5%"] if each not in text] == []
@@ -97,3 +102,16 @@ def test_a_notebook_folds_sooner_but_shows_the_first_split():
 
 def test_a_notebook_prints_a_tree_of_several_targets():
     assert DecisionTreeClassifier().fit([[0], [1]], [[0, 1], [1, 0]]).tree_._repr_svg_() is None
+
+
+@pytest.mark.parametrize("plot", ["plot_tree", "plot_regions", "plot_pruning"])
+def test_a_missing_font_gives_one_warning_that_names_the_fix(plot, monkeypatch):
+    monkeypatch.setattr("hornbeam.rendering.figures.fonts.CJK_FONTS", ())
+    X = pd.DataFrame({"年龄": [1, 2, 3, 4], "城市": ["北京", "上海"] * 2})
+    model = DecisionTreeClassifier().fit(X, pd.Series(["是", "是", "否", "否"], name="客户购买"))
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        getattr(hornbeam, plot)(model)
+        pyplot.savefig(io.BytesIO(), format="png")
+    [message] = [str(each.message) for each in caught]
+    assert "Install one that does (Noto Sans CJK" in message

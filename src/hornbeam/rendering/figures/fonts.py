@@ -21,7 +21,7 @@ LONGEST = 1_000  # letters; measuring a whole essay would take long
 # These have the same widths, so an SVG file keeps its layout with whichever its reader has.
 LATIN = ("Arial", "Liberation Sans", "Helvetica")
 BUNDLED = "DejaVu Sans"
-_CJK = (
+CJK_FONTS = (
     *("Noto Sans CJK SC", "Noto Sans CJK JP", "Noto Sans SC", "Source Han Sans SC", "PingFang SC"),
     *("Hiragino Sans GB", "Microsoft YaHei", "Malgun Gothic", "WenQuanYi Zen Hei"),
     "Arial Unicode MS",
@@ -110,7 +110,7 @@ def _families(text: str) -> tuple[str, ...]:
     family = rcParams["font.family"]
     if family == ["sans-serif"]:
         family = [name for name in rcParams["font.sans-serif"][:1] if name != BUNDLED]
-    wide = _CJK if any(letter >= "\u2e80" for letter in text) else ()
+    wide = CJK_FONTS if any(letter >= "\u2e80" for letter in text) else ()
     return _installed((*family, *LATIN, BUNDLED, *wide), len(fontManager.ttflist))
 
 
