@@ -115,9 +115,13 @@ def test_an_unknown_algorithm_is_refused_and_not_taken_for_another():
 
 
 def test_few_files_choose_between_classes_and_numbers():
-    by_name = r'is_classifier|[=!]= "(classification|regression)"|Classes: \w+, Numbers'
-    by_classes = r"(if|not|and|=) [\w.\[\]]*\.classes( else| and|:|\n)"
-    assert len(found := files_with(f"{by_name}|{by_classes}")) <= 15, found
+    """The kernels' inner loops, which test a flag in their rules, are left aside."""
+    by_name = r'\.is_classifier|[=!]= "(classification|regression)"|Classes: \w+, Numbers'
+    by_classes = (
+        r'(if|not|and|or) [\w.\[\]]*(?<!rules)\.classes( else|:|\n)|has_classes|"classes"\]'
+    )
+    found = [name for name in files_with(f"{by_name}|{by_classes}") if "kernels/" not in name]
+    assert len(found) <= 15, found
 
 
 def test_few_files_choose_between_algorithms():

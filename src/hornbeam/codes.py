@@ -4,9 +4,8 @@ import sys
 from enum import IntEnum
 
 BLEND = -1  # as a missing branch: the row enters every branch, by the branches' shares
-NO_LOSS_SAVED = (
-    sys.float_info.min
-)  # as a lookahead gain: a split that won on purer or fewer leaves alone
+# As a lookahead gain: a split that won on purer or fewer leaves alone.
+NO_LOSS_SAVED = sys.float_info.min
 
 
 class Test(IntEnum):

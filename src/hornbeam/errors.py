@@ -1,6 +1,6 @@
 """What Hornbeam raises, the checks of arguments that packages share, and the limits on input."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from numbers import Integral
 from typing import Any
@@ -23,6 +23,17 @@ class HornbeamTypeError(HornbeamError, TypeError):
 
 class UnknownCategoryWarning(UserWarning):
     """A table holds categories that training never saw; they are routed as missing values."""
+
+
+class NotTrainingDataWarning(UserWarning):
+    """The table is not the one that the tree grew on, so its arithmetic is not the learner's."""
+
+
+def refuse_first(mistakes: Mapping[str, object]) -> None:
+    """Raise the first of some messages whose condition holds."""
+    for message, holds in mistakes.items():
+        if holds:
+            raise HornbeamError(message)
 
 
 def quoted(value: object) -> str:
@@ -64,10 +75,6 @@ def one_each(name: str, given: Any, count: int, thing: str) -> list[Any]:
             f"{name} needs one entry for each {thing}: {count}, not {len(entries)}."
         )
     return entries
-
-
-class NotTrainingDataWarning(UserWarning):
-    """The table is not the one that the tree grew on, so its arithmetic is not the learner's."""
 
 
 def several(given: Any) -> tuple[Any, ...]:

@@ -63,11 +63,8 @@ class CartSearch(Search):
             column = int(split["column"])
             gap_branch = int(not split["gaps_left"]) if split["saw_gaps"] else None
             if split["n_levels"]:
-                entries = [
-                    *found.subset(split).tolist(),
-                    *([] if gap_branch is None else [gap_branch - 2]),
-                ]
-                groups = [[entry >> 1 for entry in entries if entry & 1 == side] for side in (0, 1)]
+                codes, sides = np.divmod(found.subset(split), 2)
+                groups = [codes[sides == at].tolist() + [-1] * (at == gap_branch) for at in (0, 1)]
                 yield self.score(node, level_conditions(column, groups))
             else:
                 [cut] = node.thresholds(column, np.array([split["low"]]), np.array([split["high"]]))

@@ -36,9 +36,8 @@ class Replay:
                     f"None of the labels is a class of {quoted(tree.targets[0].name)}."
                 )
             rows = counted(int(strangers.sum()), "row")
-            self._oddity = (
-                oddity or f"{rows} with a class that training never saw had to be left out"
-            )
+            left_out = f"{rows} with a class that training never saw had to be left out"
+            self._oddity = oddity or left_out
             data = data.take(~strangers)
         if settings.criterion == "poisson" and data.y.min() < 0:
             raise HornbeamError("Poisson regression needs a target of at least 0.")
@@ -59,9 +58,8 @@ class Replay:
         values, unknown = encode_quietly(X, tree.schema)
         data, oddity = encode_like(tree.schema, tree.targets, values, y, weights), ""
         if unknown and tree.settings.class_weight is None and data.weights is None:
-            oddity = (
-                f"training never saw {quoted(unknown[0].value)} in {quoted(unknown[0].column.name)}"
-            )
+            first = unknown[0]
+            oddity = f"training never saw {quoted(first.value)} in {quoted(first.column.name)}"
         return cls(tree, data.grouped_by(groups), oddity)
 
     def node(self, node: int) -> Node:

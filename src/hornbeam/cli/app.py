@@ -20,17 +20,7 @@ from hornbeam.errors import HornbeamError
 from hornbeam.version import __version__
 
 # Each is a function of this name in the module of this name.
-COMMANDS = (
-    "fit",
-    "tune",
-    "evaluate",
-    "predict",
-    "show",
-    "explain",
-    "check",
-    "export",
-    "report",
-)
+COMMANDS = ("fit", "tune", "evaluate", "predict", "show", "explain", "check", "export", "report")
 
 BAD_INPUT = 2
 CLOSED_PIPE = 141  # what shells report for SIGPIPE

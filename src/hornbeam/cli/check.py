@@ -2,40 +2,37 @@
 
 import sys
 from dataclasses import asdict, dataclass
-from typing import Annotated, Any
+from functools import partial
 
-from typer import Exit, Option
+from typer import Exit
 
-from hornbeam.cli.flags import AsJson, DataPath, ModelPath, ReadingFlags
+from hornbeam.cli.flags import AsJson, DataPath, ModelPath, ReadingFlags, option
 from hornbeam.cli.messages import note, say, say_json
 from hornbeam.errors import quoted
 from hornbeam.presentation.terminal import Screen
 from hornbeam.wording import flag_of
 
-
-def _limit(help: str) -> Any:
-    return Option(metavar="LIMIT", help=help, show_default=False)
+_limit = partial(option, metavar="LIMIT")
 
 
 @dataclass(frozen=True)
 class LimitFlags:
-    min_score: Annotated[float | None, _limit("The least accuracy or R2, such as 0.9.")] = None
-    max_score_drop: Annotated[
-        float | None, _limit("How far the score may fall below training's. Default: 0.1.")
-    ] = None
-    max_unknown: Annotated[
-        float | None, _limit("The share of a column that may be unknown categories. Default: 0.05.")
-    ] = None
-    max_missing_change: Annotated[
-        float | None, _limit("How far a column's share of gaps may move. Default: 0.1.")
-    ] = None
-    max_share_change: Annotated[
-        float | None, _limit("How far a node's share of all rows may move. Default: 0.15.")
-    ] = None
-    max_rate_change: Annotated[
-        float | None,
-        _limit("How far a leaf's rate may move, or its mean in sd of the target. Default: 0.25."),
-    ] = None
+    min_score: float | None = _limit("The least accuracy or R2, such as 0.9.")
+    max_score_drop: float | None = _limit(
+        "How far the score may fall below training's. Default: 0.1."
+    )
+    max_unknown: float | None = _limit(
+        "The share of a column that may be unknown categories. Default: 0.05."
+    )
+    max_missing_change: float | None = _limit(
+        "How far a column's share of gaps may move. Default: 0.1."
+    )
+    max_share_change: float | None = _limit(
+        "How far a node's share of all rows may move. Default: 0.15."
+    )
+    max_rate_change: float | None = _limit(
+        "How far a leaf's rate may move, or its mean in sd of the target. Default: 0.25."
+    )
 
 
 def check(

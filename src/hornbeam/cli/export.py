@@ -9,7 +9,7 @@ from typer import Exit, Option
 
 import hornbeam
 from hornbeam.atomic import replacing
-from hornbeam.cli.flags import AsJson, ModelPath, ReadingFlags, check_outputs
+from hornbeam.cli.flags import AsJson, ModelPath, ReadingFlags, check_outputs, option, switch
 from hornbeam.cli.messages import note, say, say_json
 from hornbeam.errors import HornbeamError, not_found
 from hornbeam.wording import counted, flag_of, listed
@@ -22,41 +22,23 @@ BY_ENDING = {name: name for name in FORMATS} | {"py": "python", "gv": "dot", "mm
 
 @dataclass(frozen=True)
 class FormatFlags:
-    dialect: Annotated[
-        str | None,
-        Option(
-            metavar="NAME",
-            help="SQL for duckdb (the default), sqlite, postgres, mysql, bigquery, snowflake, "
-            "spark or sqlserver.",
-        ),
-    ] = None
-    table: Annotated[
-        str | None, Option(metavar="NAME", help='The table that the SQL reads; by default "data".')
-    ] = None
-    keep: Annotated[
-        list[str] | None,
-        Option(metavar="COLUMN", help="Select this column, rather than all. Repeat for more."),
-    ] = None
-    proba: Annotated[bool, Option("--proba", help="Also select each class's probability.")] = False
-    leaf: Annotated[bool, Option("--leaf", help="Also select the leaf's number.")] = False
-    verify: Annotated[
-        Path | None,
-        Option(
-            metavar="DATA", help="Run the SQL on this file in DuckDB; count the rows that agree."
-        ),
-    ] = None
-    depth: Annotated[
-        int | None, Option(min=0, metavar="N", help="Fold a picture or diagram below this depth.")
-    ] = None
-    max_leaves: Annotated[
-        int | None, Option(min=1, metavar="N", help="Fold a picture to this many leaves.")
-    ] = None
-    data: Annotated[
-        Path | None,
-        Option(
-            "--data", metavar="DATA", help="Give each split of a picture a histogram of this file."
-        ),
-    ] = None
+    dialect: str | None = option(
+        "SQL for duckdb (the default), sqlite, postgres, mysql, bigquery, snowflake, "
+        "spark or sqlserver.",
+        "NAME",
+    )
+    table: str | None = option('The table that the SQL reads; by default "data".', "NAME")
+    keep: list[str] | None = option(
+        "Select this column, rather than all. Repeat for more.", "COLUMN"
+    )
+    proba: bool = switch("Also select each class's probability.")
+    leaf: bool = switch("Also select the leaf's number.")
+    verify: Path | None = option(
+        "Run the SQL on this file in DuckDB; count the rows that agree.", "DATA"
+    )
+    depth: int | None = option("Fold a picture or diagram below this depth.", "N", min=0)
+    max_leaves: int | None = option("Fold a picture to this many leaves.", "N", min=1)
+    data: Path | None = option("Give each split of a picture a histogram of this file.", "DATA")
 
     def refuse_unused(self, format: str) -> None:
         suits = {"depth": ("dot", "mermaid", *PICTURES), "max_leaves": PICTURES, "data": PICTURES}

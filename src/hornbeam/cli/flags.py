@@ -1,13 +1,13 @@
 """Arguments and groups of flags that several commands share.
 
-A group is a dataclass whose fields are declared like Typer parameters. A command takes the
+A group is a dataclass whose fields are each an `option` or a `switch`. A command takes the
 dataclass as one parameter, and `spread_groups` shows Typer its fields instead.
 """
 
 import os
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, is_dataclass
-from functools import wraps
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, fields, is_dataclass
+from functools import partial, wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
@@ -17,6 +17,7 @@ from typer.core import TyperCommand
 
 from hornbeam.errors import HornbeamError
 from hornbeam.table.files.options import ReadOptions
+from hornbeam.wording import flag_of
 
 ModelPath = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A model file, from fit -o or tune -o.")
@@ -29,13 +30,21 @@ DataPath = Annotated[
     ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the results as JSON.")]
-Cluster = Annotated[
-    str | None,
-    typer.Option(
-        metavar="local|ADDRESS",
-        help="Work on Parquet files with Dask: start workers here, or join this scheduler.",
-    ),
-]
+OUTPUT = "--output", "-o"
+_CLUSTER = "Work on Parquet files with Dask: start workers here, or join this scheduler."
+Cluster = Annotated[str | None, typer.Option(metavar="local|ADDRESS", help=_CLUSTER)]
+
+
+def option(
+    help: str, metavar: str = "", *, names: Sequence[str] = (), default: Any = None, **more: Any
+) -> Any:
+    """A flag, named after its field unless `names` are given. `more` is for `typer.Option`."""
+    declared = {"help": help, "metavar": metavar or None, **more}
+    return field(default=default, metadata={"names": names, "declared": declared})
+
+
+switch = partial(option, default=False)
+json_switch = partial(switch, "Print the results as JSON.", names=["--json"])
 
 
 class SectionedCommand(TyperCommand):
@@ -65,9 +74,9 @@ def spread_groups(command: Callable[..., None]) -> Callable[..., None]:
     groups: dict[str, tuple[Any, list[str]]] = {}
     for name, parameter in signature(command, eval_str=True).parameters.items():
         if isinstance(parameter.annotation, type) and is_dataclass(parameter.annotation):
-            members = signature(parameter.annotation, eval_str=True).parameters
-            groups[name] = parameter.annotation, list(members)
-            parameters += members.values()
+            members = fields(parameter.annotation)
+            groups[name] = parameter.annotation, [member.name for member in members]
+            parameters += map(_as_parameter, members)
         else:
             parameters.append(parameter)
 
@@ -83,6 +92,12 @@ def spread_groups(command: Callable[..., None]) -> Callable[..., None]:
     spread.__signature__ = Signature(by_keyword)  # type: ignore[attr-defined]
     spread.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return spread
+
+
+def _as_parameter(flag: Any) -> Parameter:
+    names = flag.metadata["names"] or [flag_of(flag.name)]
+    hint = Annotated[flag.type, typer.Option(*names, **flag.metadata["declared"])]
+    return Parameter(flag.name, Parameter.KEYWORD_ONLY, default=flag.default, annotation=hint)
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
@@ -112,61 +127,53 @@ def _same_file(path: Path, other: Path) -> bool:
     return path.resolve() == other.resolve()
 
 
-def _flag(*names: str, metavar: str | None = None, help: str) -> Any:
-    panel = "Reading the file (seldom needed)"
-    return typer.Option(
-        *names, metavar=metavar, help=help, show_default=False, rich_help_panel=panel
-    )
+_reading = partial(option, rich_help_panel="Reading the file (seldom needed)")
 
 
 @dataclass(frozen=True)
 class ReadingFlags:
-    categorical: Annotated[
-        list[str] | None,
-        _flag(metavar="COLUMN", help="Read this column as categories. Repeat for more."),
-    ] = None
-    numeric: Annotated[
-        list[str] | None,
-        _flag(metavar="COLUMN", help="Read this column as numbers, and other cells as missing."),
-    ] = None
-    missing: Annotated[
-        list[str] | None,
-        _flag(metavar="TEXT", help="One more spelling of a missing value, such as -999."),
-    ] = None
-    not_missing: Annotated[
-        list[str] | None,
-        _flag(metavar="TEXT", help="A usual spelling of a gap, such as NA, that is a real value."),
-    ] = None
-    ignore_case: Annotated[
-        bool, _flag("--ignore-case", help="Join labels that differ only in letter case.")
-    ] = False
-    decimal: Annotated[str | None, _flag(metavar="MARK", help='The decimal mark: "." or ",".')] = (
-        None
+    categorical: list[str] | None = _reading(
+        "Read this column as categories. Repeat for more.", "COLUMN"
     )
-    day_first: Annotated[
-        bool | None,
-        _flag("--day-first/--month-first", help="How to read a date such as 01/02/2024."),
-    ] = None
-    header: Annotated[
-        bool | None,
-        _flag("--header/--no-header", help="Whether the first row names the columns."),
-    ] = None
-    skip: Annotated[
-        int | None, _flag(metavar="N", help="Pass over this many lines above the table.")
-    ] = None
-    skip_line: Annotated[
-        list[int] | None,
-        _flag(metavar="N", help="Leave out line N, such as a row of units or totals."),
-    ] = None
-    separator: Annotated[
-        str | None, _flag(metavar="TEXT", help='The character between cells, "tab" or "space".')
-    ] = None
-    encoding: Annotated[
-        str | None, _flag(metavar="NAME", help="The encoding if not UTF-8, such as cp1252.")
-    ] = None
-    sheet: Annotated[
-        str | None, _flag(metavar="NAME", help="A workbook's sheet, by name or number.")
-    ] = None
+    numeric: list[str] | None = _reading(
+        "Read this column as numbers, and other cells as missing.", "COLUMN"
+    )
+    missing: list[str] | None = _reading(
+        "One more spelling of a missing value, such as -999.", "TEXT"
+    )
+    not_missing: list[str] | None = _reading(
+        "A usual spelling of a gap, such as NA, that is a real value.", "TEXT"
+    )
+    ignore_case: bool = _reading("Join labels that differ only in letter case.", default=False)
+    decimal: str | None = _reading('The decimal mark: "." or ",".', "MARK")
+    day_first: bool | None = _reading(
+        "How to read a date such as 01/02/2024.", names=["--day-first/--month-first"]
+    )
+    header: bool | None = _reading(
+        "Whether the first row names the columns.", names=["--header/--no-header"]
+    )
+    skip: int | None = _reading("Pass over this many lines above the table.", "N")
+    skip_line: list[int] | None = _reading(
+        "Leave out line N, such as a row of units or totals.", "N"
+    )
+    separator: str | None = _reading('The character between cells, "tab" or "space".', "TEXT")
+    encoding: str | None = _reading("The encoding if not UTF-8, such as cp1252.", "NAME")
+    sheet: str | None = _reading("A workbook's sheet, by name or number.", "NAME")
 
     def options(self) -> ReadOptions:
         return ReadOptions.of({**vars(self), "skip_lines": self.skip_line})
+
+
+@dataclass(frozen=True)
+class PredictionFlags:
+    """What to write for each row, and where."""
+
+    output: Path | None = option(
+        "Write to this .csv, .tsv, .parquet or .json file.", "FILE", names=OUTPUT
+    )
+    proba: bool = switch("Add each class's probability.")
+    why: bool = switch("Add the reason for each prediction.")
+    keep: list[str] | None = option("Copy this column into the output. Repeat for more.", "COLUMN")
+    keep_all: bool = switch("Copy every column.")
+    raw: bool = switch("Do not escape text that a spreadsheet would run as a formula.")
+    as_json: bool = json_switch()

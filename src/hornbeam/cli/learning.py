@@ -3,73 +3,46 @@
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-from typer import Option
-
-from hornbeam.cli.flags import AsJson, check_outputs
+from hornbeam.cli.flags import OUTPUT, check_outputs, json_switch, option, switch
 from hornbeam.cli.messages import note
 from hornbeam.errors import HornbeamError
 from hornbeam.settings import Algorithm, CriterionName, Settings, Task
 from hornbeam.wording import flag_of
 
-# The flags that only some learners take, each with its parameter.
-PARAMETERS = {
-    name: {"max_leaves": "max_leaf_nodes", "cost": "costs", "first_split": "forced_splits"}.get(
-        name, name
-    )
-    for name in (
-        *("criterion", "max_leaves", "min_samples_split", "min_samples_leaf", "prune_by"),
-        *("thresholds", "search", "shrinkage", "cost", "first_split", "confidence", "min_cases"),
-    )
-}
+# The flags whose parameters have other names.
+_RENAMED = {"max_leaves": "max_leaf_nodes", "cost": "costs", "first_split": "forced_splits"}
+_OF_SOME_LEARNERS = (
+    *("criterion", "max_leaves", "min_samples_split", "min_samples_leaf", "prune_by"),
+    *("thresholds", "search", "shrinkage", "cost", "first_split", "confidence", "min_cases"),
+)
 
-_problem = partial(Option, rich_help_panel="What to learn")
-_method = partial(Option, rich_help_panel="How to learn")
+_problem = partial(option, rich_help_panel="What to learn")
+_method = partial(option, rich_help_panel="How to learn")
 
 
 @dataclass(frozen=True)
 class ProblemFlags:
     """What to predict, from what, and within what size."""
 
-    target: Annotated[
-        str | None, _problem(metavar="COLUMN", help="The column to predict. Default: the last.")
-    ] = None
-    task: Annotated[
-        Task | None,
-        _problem(help="Default: classification for text, or for at most 20 whole numbers."),
-    ] = None
-    drop: Annotated[
-        list[str] | None, _problem(metavar="COLUMN", help="Leave this column out. Repeat for more.")
-    ] = None
-    keep: Annotated[
-        list[str] | None,
-        _problem(metavar="COLUMN", help="Learn from a column that seems only to name the rows."),
-    ] = None
-    weight: Annotated[
-        str | None,
-        _problem(metavar="COLUMN", help="The column that says how much each row counts."),
-    ] = None
-    group: Annotated[
-        str | None,
-        _problem(metavar="COLUMN", help="Rows that share this column's value stay in one fold."),
-    ] = None
-    max_depth: Annotated[
-        int | None, _method(min=1, metavar="N", help="The most questions on any path.")
-    ] = None
-    max_leaves: Annotated[int | None, _method(min=2, metavar="N", help="The most leaves.")] = None
-    cost: Annotated[
-        list[str] | None,
-        _method(
-            metavar="TRUE:PREDICTED=COST", help="What one kind of mistake costs; others cost 1."
-        ),
-    ] = None
-    seed: Annotated[
-        int, _method(min=0, max=2**32 - 1, metavar="N", help="Seeds the folds. Default: 0.")
-    ] = 0
-    jobs: Annotated[
-        int | None, _method(metavar="N", help="Threads to use. Default: every core.")
-    ] = None
+    target: str | None = _problem("The column to predict. Default: the last.", "COLUMN")
+    task: Task | None = _problem(
+        "Default: classification for text, or for at most 20 whole numbers."
+    )
+    drop: list[str] | None = _problem("Leave this column out. Repeat for more.", "COLUMN")
+    keep: list[str] | None = _problem(
+        "Learn from a column that seems only to name the rows.", "COLUMN"
+    )
+    weight: str | None = _problem("The column that says how much each row counts.", "COLUMN")
+    group: str | None = _problem("Rows that share this column's value stay in one fold.", "COLUMN")
+    max_depth: int | None = _method("The most questions on any path.", "N", min=1)
+    max_leaves: int | None = _method("The most leaves.", "N", min=2)
+    cost: list[str] | None = _method(
+        "What one kind of mistake costs; others cost 1.", "TRUE:PREDICTED=COST"
+    )
+    seed: int = _method("Seeds the folds. Default: 0.", "N", min=0, max=2**32 - 1, default=0)
+    jobs: int | None = _method("Threads to use. Default: every core.", "N")
 
     def __post_init__(self) -> None:
         if self.jobs == 0:
@@ -80,45 +53,34 @@ class ProblemFlags:
 class LearningFlags(ProblemFlags):
     """How to learn. A flag that was not given is None, so that a misplaced one can be refused."""
 
-    algorithm: Annotated[Algorithm | None, _method(help="Default: cart.")] = None
-    criterion: Annotated[
-        CriterionName | None, _method(help="What a split lowers. Default: gini or squared_error.")
-    ] = None
-    min_samples_split: Annotated[
-        str | None, _method(metavar="N", help="Split no node of fewer rows; a count or a fraction.")
-    ] = None
-    min_samples_leaf: Annotated[
-        str | None, _method(metavar="N", help="Make no leaf of fewer rows; a count or a fraction.")
-    ] = None
-    prune: Annotated[
-        Literal["cv", "1se", "holdout", "none"] | None,
-        _method(help="How to choose the size. Default: cv, unless depth or leaves are limited."),
-    ] = None
-    prune_by: Annotated[
-        Literal["error", "impurity"] | None,
-        _method(help="Default: error. Use impurity for probabilities and rare classes."),
-    ] = None
-    thresholds: Annotated[
-        Literal["round", "midpoint", "observed"] | None,
-        _method(help="Where a cut goes between two values. Default: round."),
-    ] = None
-    search: Annotated[
-        Literal["greedy", "lookahead"] | None,
-        _method(help="Default: greedy. Lookahead needs --max-depth or --max-leaves."),
-    ] = None
-    shrinkage: Annotated[
-        str | None, _method(metavar="N|cv", help="Pull small leaves towards their ancestors.")
-    ] = None
-    first_split: Annotated[
-        str | None, _method(metavar="COLUMN[=CUT]", help="Force the first question.")
-    ] = None
-    confidence: Annotated[
-        float | None, _method(metavar="X", help="For c45: lower prunes more. Default: 0.25.")
-    ] = None
-    min_cases: Annotated[
-        int | None,
-        _method(min=1, metavar="N", help="For c45: the rows that two branches need. Default: 2."),
-    ] = None
+    algorithm: Algorithm | None = _method("Default: cart.")
+    criterion: CriterionName | None = _method(
+        "What a split lowers. Default: gini or squared_error."
+    )
+    min_samples_split: str | None = _method(
+        "Split no node of fewer rows; a count or a fraction.", "N"
+    )
+    min_samples_leaf: str | None = _method(
+        "Make no leaf of fewer rows; a count or a fraction.", "N"
+    )
+    prune: Literal["cv", "1se", "holdout", "none"] | None = _method(
+        "How to choose the size. Default: cv, unless depth or leaves are limited."
+    )
+    prune_by: Literal["error", "impurity"] | None = _method(
+        "Default: error. Use impurity for probabilities and rare classes."
+    )
+    thresholds: Literal["round", "midpoint", "observed"] | None = _method(
+        "Where a cut goes between two values. Default: round."
+    )
+    search: Literal["greedy", "lookahead"] | None = _method(
+        "Default: greedy. Lookahead needs --max-depth or --max-leaves."
+    )
+    shrinkage: str | None = _method("Pull small leaves towards their ancestors.", "N|cv")
+    first_split: str | None = _method("Force the first question.", "COLUMN[=CUT]")
+    confidence: float | None = _method("For c45: lower prunes more. Default: 0.25.", "X")
+    min_cases: int | None = _method(
+        "For c45: the rows that two branches need. Default: 2.", "N", min=1
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -141,7 +103,8 @@ class LearningFlags(ProblemFlags):
 
     def unsuited(self, algorithm: str) -> dict[str, list[str]]:
         """The flags given that an algorithm does not take, each with the algorithms that do."""
-        needs = {name: each for name, each in PARAMETERS.items() if getattr(self, name) is not None}
+        given = (name for name in _OF_SOME_LEARNERS if getattr(self, name) is not None)
+        needs = {name: _RENAMED.get(name, name) for name in given}
         needs |= {} if self.prune in (None, "none") else {"prune": "cv"}
         takers = {name: algorithms_with(parameter) for name, parameter in needs.items()}
         return {name: others for name, others in takers.items() if algorithm not in others}
@@ -172,19 +135,11 @@ class LearningFlags(ProblemFlags):
 
 @dataclass(frozen=True)
 class ResultFlags:
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="MODEL", help="Save the tree in this file.")
-    ] = None
-    report: Annotated[
-        Path | None, Option(metavar="FILE", help="Also write a report, as one HTML page.")
-    ] = None
-    no_score: Annotated[
-        bool, Option("--no-score", help="Skip the held-out score, which needs more trees grown.")
-    ] = False
-    depth: Annotated[
-        int | None, Option(min=0, metavar="N", help="Print the tree down to this depth.")
-    ] = None
-    as_json: AsJson = False
+    output: Path | None = option("Save the tree in this file.", "MODEL", names=OUTPUT)
+    report: Path | None = option("Also write a report, as one HTML page.", "FILE")
+    no_score: bool = switch("Skip the held-out score, which needs more trees grown.")
+    depth: int | None = option("Print the tree down to this depth.", "N", min=0)
+    as_json: bool = json_switch()
 
     def check(self, data: Path) -> None:
         if "-" in (str(self.output), str(self.report)):

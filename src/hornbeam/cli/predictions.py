@@ -3,17 +3,17 @@
 import json
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import pyarrow as pa
 
 from hornbeam import progress
 from hornbeam.arrays import Floats
 from hornbeam.atomic import replacing
-from hornbeam.cli.flags import ReadingFlags
+from hornbeam.cli.flags import PredictionFlags, ReadingFlags
 from hornbeam.cli.messages import as_json_value, note, warn
 from hornbeam.table.arrow import from_texts
 from hornbeam.table.encoding import UnknownLevel, encode_quietly, unknown_message
@@ -25,16 +25,14 @@ from hornbeam.wording import counted
 
 
 def write_predictions(
-    predictor: "Predictor", data: Path, output: Path | None, reading: ReadingFlags,
-    keep: Sequence[str] | Literal["all"], as_json: bool, raw: bool,
-) -> None:  # fmt: skip
-    with ExitStack() as stack:
-        write = stack.enter_context(
-            _json_writer(output) if as_json else table_writer(output, raw=raw)
-        )
+    tree: TreeData, data: Path, flags: PredictionFlags, reading: ReadingFlags
+) -> None:
+    predictor, output = Predictor(tree, flags), flags.output
+    writer = _json_writer(output) if flags.as_json else table_writer(output, raw=flags.raw)
+    with writer as write, ExitStack() as stack:
         if output is not None:  # a bar would get mixed up with printed rows
             stack.enter_context(progress.task("Predicting", 0))
-        for table in predictor.answers(data, reading.options(), keep, note):
+        for table in predictor.answers(data, reading.options(), note):
             write(table)
     predictor.warn_of_unknown_levels()
     if output is not None:
@@ -44,19 +42,20 @@ def write_predictions(
 class Predictor:
     """Turns batches of rows into batches of results, counting what training never saw."""
 
-    def __init__(self, tree: TreeData, proba: bool, why: bool) -> None:
-        self.tree, self.proba, self.rows = tree, proba, 0
+    def __init__(self, tree: TreeData, flags: PredictionFlags) -> None:
+        self.tree, self.flags, self.rows = tree, flags, 0
         self.unknown: Counter[tuple[str, Any]] = Counter()
         self.reasoner = None
-        if why:
+        if flags.why:
             from hornbeam.explanation.reasons import Reasoner
 
             self.reasoner = Reasoner(tree)
 
     def answers(
-        self, path: Path | str, options: ReadOptions, keep: Any, on_note: Callable[[str], None]
+        self, path: Path | str, options: ReadOptions, on_note: Callable[[str], None]
     ) -> Iterator[Any]:
         schema, needed = self.tree.schema, self.tree.used_columns
+        keep = "all" if self.flags.keep_all else self.flags.keep or ()
         for batch in read_batches(path, schema, options, needed=needed, keep=keep, on_note=on_note):
             yield self._answer(batch.features, batch.kept)
 
@@ -74,18 +73,15 @@ class Predictor:
 
     def _results(self, values: Floats) -> Iterator[tuple[str, Any]]:
         tree = self.tree
-        outputs = tree.outputs(values) if self.proba else None
+        outputs = tree.outputs(values) if self.flags.proba else None
         answers = tree.decisions(values) if outputs is None else tree.decide(outputs)
         for at, target in enumerate(tree.targets):
             suffix, column = f"_{target.name}" * (len(tree.targets) > 1), pa.array(answers[:, at])
-            yield (
-                f"prediction{suffix}",
-                pa.array(target.classes).take(column) if target.classes else column,
-            )
+            labels = pa.array(target.classes).take(column) if target.classes else column
+            yield f"prediction{suffix}", labels
             if outputs is not None:
-                for label, chances in zip(
-                    target.classes, outputs[:, tree.class_slices[at]].T, strict=True
-                ):
+                own = outputs[:, tree.class_slices[at]].T
+                for label, chances in zip(target.classes, own, strict=True):
                     yield f"probability{suffix}_{label}", pa.array(chances)
 
     def warn_of_unknown_levels(self) -> None:

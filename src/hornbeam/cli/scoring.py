@@ -17,7 +17,7 @@ from hornbeam.cli.training_file import read_training_file
 from hornbeam.errors import HornbeamError
 from hornbeam.evaluation.scores import Fold, required_folds, run_folds, summarise, try_on
 from hornbeam.learners.registry import LEARNERS
-from hornbeam.outcomes.registry import outcome_for, outcome_of
+from hornbeam.outcomes.registry import outcome_for
 from hornbeam.rendering.scores import comparison_text, evaluation_text
 from hornbeam.table.dataset import encode_like
 from hornbeam.wording import counted, flag_of
@@ -29,7 +29,8 @@ def print_scores(
 ) -> None:  # fmt: skip
     learners = _rivals(learning) if compare else {LEARNERS[learning.learner_name].name: learning}
     source = read_training_file(data, learning, reading)
-    if compare and not issubclass(outcome_for(source.task), outcome_of("gini")):
+    outcome = outcome_for(source.task)
+    if compare and not all(issubclass(outcome, each.outcomes) for each in LEARNERS.values()):
         raise HornbeamError("--compare is for classes: ID3 and C4.5 cannot predict a number.")
     trainings = [FileTraining.of(source, flags) for flags in learners.values()]
     tell_how_it_was_read(trainings[0].table)
@@ -64,8 +65,9 @@ def _rivals(learning: LearningFlags) -> dict[str, LearningFlags]:
             raise HornbeamError(f"{flag_of(name)} does not go with --compare.")
     rivals = {"CART (Gini)": replace(learning, criterion="gini")}
     rivals["CART (entropy)"] = replace(learning, criterion="entropy")
-    for learner in list(LEARNERS.values())[1:]:
-        unsuited: dict[str, Any] = dict.fromkeys(learning.unsuited(learner.defaults.algorithm))
+    for algorithm in (name for name in LEARNERS if name != learning.learner_name):
+        learner = LEARNERS[algorithm]
+        unsuited: dict[str, Any] = dict.fromkeys(learning.unsuited(algorithm))
         if unsuited:
             note(f"{learner.name} runs without {', '.join(map(flag_of, unsuited))}.")
         rivals[learner.name] = replace(learning, algorithm=learner.defaults.algorithm, **unsuited)

@@ -152,9 +152,8 @@ def deliver(
             from hornbeam.report.assessment import assess_folds
             from hornbeam.report.page import write_page
 
-            write_page(
-                assess_folds(tree, training.table, folds), flags.report, source=training.name
-            )
+            assessment = assess_folds(tree, training.table, folds)
+            write_page(assessment, flags.report, source=training.name)
             note(f"Wrote the report to {flags.report}.")
     if flags.as_json:
         record = {"rows": training.table.census.n_rows, "held_out": result and score_record(result)}

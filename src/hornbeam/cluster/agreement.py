@@ -78,10 +78,9 @@ def agree(summaries: Sequence[PartitionSummary]) -> Agreement:
         for at, own in enumerate(first.schema.columns)
     )
     target = _agreed_target([each.targets[0] for each in summaries])
-    class_rows = np.zeros(len(target.classes) or 1, np.int64)
+    class_rows = np.zeros(len(target.strata), np.int64)
     for each in summaries:
-        places = _places(each.targets[0].classes, target.classes) if target.classes else [0]
-        class_rows[places] += each.class_rows
+        class_rows[_places(each.targets[0].strata, target.strata)] += each.class_rows
     if not class_rows.any():
         raise HornbeamError("Every weight is zero; at least one must be a non-zero number.")
 

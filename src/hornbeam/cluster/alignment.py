@@ -32,7 +32,7 @@ def as_table(X: Any) -> Any:
 
 
 def map_rows(work: Callable[..., Any], X: Any, *columns: Any) -> list[Any]:
-    """A delayed `work(X, *columns)` for each partition. StoredRows are matched by position."""
+    """A delayed `work(X, *columns)` for each partition. Rows are matched by position."""
     X = as_table(X)
     # Fresh keys, so that no two calls share results or wait for each other's to be released.
     work = partial(_call, work, uuid.uuid4().hex)

@@ -18,7 +18,7 @@ from hornbeam.cluster.workers import Workers
 from hornbeam.growing.engine.assembly import builder_of
 from hornbeam.growing.engine.binned import histogram_shape
 from hornbeam.growing.engine.local import small_rows
-from hornbeam.growing.engine.problem import NO_LIMIT, make_rules
+from hornbeam.growing.engine.problem import NO_LIMIT, centre_for, make_rules
 from hornbeam.growing.engine.shared_nodes import OpenNode, SharedGrower
 from hornbeam.growing.engine.splits import Outline, Splits
 from hornbeam.growing.fast_cart import grow_best_first
@@ -83,7 +83,7 @@ def _grow_splits(
     shards = ClusterShards(table.workers, Growth(table.binning, table.layout, rules, selection))
     grower = _grower(table, shards, rules, n_rows, threads)
     root = OpenNode(new_nodes(np.array([0]), np.array([n_rows]), 0)[0])
-    root.record["centre"] = 0.0 if rules["classes"] else table.typical_target / table.units.target
+    root.record["centre"] = centre_for(rules, table.typical_target / table.units.target)
     small: list[Record] = []
 
     # Progress is counted in rows times levels, down to about the depth of an even tree.
@@ -173,10 +173,8 @@ def _sum_leaves(
         return np.flatnonzero(sizes), rows[np.argsort(leaf, kind="stable")], ranges
 
     leaves, rows, ranges = partition.remembered("by leaf", routes.token, sort_by_leaf)
-    weights, own_centres = (
-        data.weights if weighted else None,
-        None if centres is None else centres[leaves],
-    )
+    weights = data.weights if weighted else None
+    own_centres = None if centres is None else centres[leaves]
     return leaves, range_sums(data, weights, rows, ranges, own_centres)
 
 

@@ -150,9 +150,8 @@ class OnDisk:
 
     def _read(self) -> Array:
         # Nothing writes to it, but kernels would be compiled again for a read-only array.
-        return (
-            np.asarray(np.load(self._cells, "c")) if isinstance(self._cells, Path) else self._cells
-        )
+        cells = self._cells
+        return np.asarray(np.load(cells, "c")) if isinstance(cells, Path) else cells
 
     def _store(self) -> None:
         if isinstance(self._cells, Path):

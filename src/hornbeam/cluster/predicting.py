@@ -61,9 +61,8 @@ def _predict_partition(packed: bytes, method: str, X: Any) -> Any:
 def condensed_predictions(tree: TreeData, X: Any, y: Any, sample_weight: Any) -> Floats:
     """`Outcome.condensed` of a tree's predictions for a Dask table."""
     packed = pickle.dumps(single_target(tree, "Scoring a Dask table"))
-    if lines := added(
-        dask.compute(*map_rows(partial(_condense_partition, packed), X, y, sample_weight))
-    ):
+    parts = map_rows(partial(_condense_partition, packed), X, y, sample_weight)
+    if lines := added(dask.compute(*parts)):
         return np.concatenate(lines)
     raise HornbeamError("The table has no rows to score, or none that weighs anything.")
 

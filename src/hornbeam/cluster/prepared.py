@@ -113,7 +113,7 @@ def measure(partition: Partition, number: int, binning: Binning, selection: Sele
 
 
 def joined(parts: list[Dataset]) -> Dataset:
-    """StoredRows of several partitions, end to end."""
+    """Rows of several partitions, end to end."""
     first = parts[0]
     return Dataset(
         first.schema,

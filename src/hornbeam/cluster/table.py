@@ -48,9 +48,8 @@ class ClusterTable(Table):
     def hold_out(self, parts: int, seed: int) -> tuple[Self, Self] | None:
         if not (held := hold_out_on_cluster(self.binned, self.rows, parts, seed)).any():
             return None
-        return replace(self, rows=~held if self.rows is None else self.rows & ~held), replace(
-            self, rows=held
-        )
+        others = ~held if self.rows is None else self.rows & ~held
+        return replace(self, rows=others), replace(self, rows=held)
 
     def total(self, question: Callable[[Dataset], Any]) -> Any:
         binned = self.binned

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, ClassVar, Self, TypeVar
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -18,7 +19,7 @@ from hornbeam.learners.recipe import Recipe, is_dask
 from hornbeam.learners.registry import LEARNERS
 from hornbeam.model.tree import Tree
 from hornbeam.outcomes.base import Outcome
-from hornbeam.outcomes.classes import Classes, set_classes
+from hornbeam.outcomes.classes import Classes
 from hornbeam.outcomes.numbers import Numbers
 from hornbeam.settings import Settings
 from hornbeam.tree.data import TreeData
@@ -28,8 +29,14 @@ NOT_METADATA = {"check_input": UNUSED}
 Estimator = TypeVar("Estimator", bound="TreeEstimator")
 
 
+@dataclass_transform(kw_only_default=True, eq_default=False)
+def with_parameters(estimator: type[Estimator]) -> type[Estimator]:
+    """Make its fields keywords that the constructor only stores, as scikit-learn requires."""
+    return dataclass(kw_only=True, eq=False, repr=False)(estimator)
+
+
 class TreeEstimator(BaseEstimator):  # type: ignore[misc]
-    """A subclass names its learner, and lists that learner's parameters in its constructor."""
+    """A subclass names its learner, and has that learner's parameters as its fields."""
 
     __metadata_request__predict: ClassVar = NOT_METADATA
     _learner: ClassVar[Learner] = LEARNERS[Settings().algorithm]
@@ -37,10 +44,6 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
 
     n_jobs: int | None
     tree_: Tree
-
-    def _store(self, given: dict[str, Any]) -> None:
-        """Keep the constructor's arguments untouched, as scikit-learn's cloning requires."""
-        self.__dict__.update({name: value for name, value in given.items() if value is not self})
 
     def __hornbeam_recipe__(self) -> Recipe:
         """What this estimator learns, for the functions that grow more trees like its own."""
@@ -142,9 +145,8 @@ class TreeClassifier(ClassifierMixin, TreeEstimator):  # type: ignore[misc]
             return tree.predict_encoded(values, self.n_jobs)
         if tree.blends or len(values) < tree.n_nodes:
             return np.asarray(classes[tree.decisions(values, self.n_jobs)[:, 0]])
-        return np.asarray(
-            classes[tree.decision[:, 0]].take(tree.router.leaves(values, self.n_jobs))
-        )
+        leaves = tree.router.leaves(values, self.n_jobs)
+        return np.asarray(classes[tree.decision[:, 0]].take(leaves))
 
     def predict_proba(self, X: Any, check_input: bool = True) -> Any:
         """Each row's probabilities, in the order of `classes_`. Costs do not change them."""
@@ -195,7 +197,5 @@ def set_fitted(model: Estimator, tree: TreeData, y: Any) -> Estimator:
         model.feature_names_in_ = np.array(tree.schema.names, dtype=object)
     if tree.pruning_table:
         model.pruning_table_ = list(tree.pruning_table)
-    if tree.is_classifier:
-        is_list = isinstance(y, list | tuple) and len(tree.targets) == 1
-        set_classes(model, tree, getattr(np.asarray(y) if is_list else y, "dtype", None))
+    model.__dict__.update(tree.outcome.fitted_attributes(y))
     return model

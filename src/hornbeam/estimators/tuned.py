@@ -2,7 +2,13 @@
 
 from typing import Any, ClassVar, Self
 
-from hornbeam.estimators.base import TreeClassifier, TreeEstimator, TreeRegressor, set_fitted
+from hornbeam.estimators.base import (
+    TreeClassifier,
+    TreeEstimator,
+    TreeRegressor,
+    set_fitted,
+    with_parameters,
+)
 from hornbeam.estimators.c45 import C45Classifier
 from hornbeam.estimators.cart import DecisionTreeClassifier, DecisionTreeRegressor
 from hornbeam.tuning.search import Size, Trial, Tuning
@@ -11,8 +17,16 @@ from hornbeam.tuning.search import Size, Trial, Tuning
 __all__ = ["Size", "Trial", "TunedTreeClassifier", "TunedTreeRegressor"]
 
 
+@with_parameters
 class _Tuned(TreeEstimator):
     _contenders: ClassVar[tuple[type[TreeEstimator], ...]]
+
+    max_leaf_nodes: int | None = None
+    max_depth: int | None = None
+    cv: Any = 5
+    categorical_features: Any = "auto"
+    random_state: Any = None
+    n_jobs: int | None = None
 
     def __hornbeam_recipe__(self) -> Tuning:
         return Tuning(**vars(super().__hornbeam_recipe__()))
@@ -20,15 +34,15 @@ class _Tuned(TreeEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
         """Search for the best tree. Rows with the same entry in `groups` stay in the same fold."""
         tuning = self.__hornbeam_recipe__()
-        tree, winner, self.trials_, self.size_table_ = tuning.search(
-            tuning.encode(X, y, sample_weight, groups)
-        )
+        data = tuning.encode(X, y, sample_weight, groups)
+        tree, winner, self.trials_, self.size_table_ = tuning.search(data)
         blanks = (kind() for kind in self._contenders)
         best = next(each for each in blanks if each.__hornbeam_recipe__().learner is winner.learner)
         self.best_estimator_ = set_fitted(best.set_params(**winner.parameters), tree, y)
         return set_fitted(self, self.best_estimator_.tree_, y)
 
 
+@with_parameters
 class TunedTreeClassifier(TreeClassifier, _Tuned):
     """The most accurate classification tree that cross-validation can find within a size.
 
@@ -47,20 +61,10 @@ class TunedTreeClassifier(TreeClassifier, _Tuned):
 
     _contenders = DecisionTreeClassifier, C45Classifier
 
-    def __init__(
-        self,
-        *,
-        max_leaf_nodes: int | None = None,
-        max_depth: int | None = None,
-        cv: Any = 5,
-        costs: dict[tuple[Any, Any], float] | None = None,
-        categorical_features: Any = "auto",
-        random_state: Any = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self._store(locals())
+    costs: dict[tuple[Any, Any], float] | None = None
 
 
+@with_parameters
 class TunedTreeRegressor(TreeRegressor, _Tuned):
     """The regression tree of least squared error that cross-validation can find within a size.
 
@@ -70,15 +74,3 @@ class TunedTreeRegressor(TreeRegressor, _Tuned):
     """
 
     _contenders = (DecisionTreeRegressor,)
-
-    def __init__(
-        self,
-        *,
-        max_leaf_nodes: int | None = None,
-        max_depth: int | None = None,
-        cv: Any = 5,
-        categorical_features: Any = "auto",
-        random_state: Any = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self._store(locals())

@@ -8,7 +8,7 @@ import numpy as np
 
 from hornbeam.arrays import Floats
 from hornbeam.errors import HornbeamError, nearest, quoted
-from hornbeam.evaluation.limits import Limit, apply_limit, refuse_bad_limit
+from hornbeam.evaluation.limits import DEFAULT_LIMITS, Limit, apply_limit, refuse_bad_limit
 from hornbeam.evaluation.scores import try_on
 from hornbeam.outcomes.base import chance_share_change
 from hornbeam.table.dataset import Dataset
@@ -119,14 +119,8 @@ def check(
             training target; 0.25.
     """
     tree = single_target(model, "check")
-    given = {
-        "min_score": min_score,
-        "max_score_drop": max_score_drop,
-        "max_unknown": max_unknown,
-        "max_missing_change": max_missing_change,
-        "max_share_change": max_share_change,
-        "max_rate_change": max_rate_change,
-    }
+    arguments = locals()
+    given = {name: arguments[name] for name in ("min_score", *DEFAULT_LIMITS)}
     for name, limit in given.items():
         refuse_bad_limit(name, limit)
     cells, unknown = encode_quietly(X, tree.schema, tree.used_columns)
@@ -265,14 +259,10 @@ def new_rates(
     """The rows that reach each node; and lines of each leaf's labelled rows, rate and variance."""
     sums = np.zeros((5, tree.n_nodes))
     for row, leaf, share in tree.router.reach_in_batches(cells):
-        (centre, rate), is_labelled = (
-            tree.outcome.row_rates(truth[row], leaf),
-            ~np.isnan(truth[row]),
-        )
-        excess, weight = (
-            np.where(is_labelled, rate - centre[leaf], 0),
-            share * weights[row] * is_labelled,
-        )
+        centre, rate = tree.outcome.row_rates(truth[row], leaf)
+        is_labelled = ~np.isnan(truth[row])
+        excess = np.where(is_labelled, rate - centre[leaf], 0)
+        weight = share * weights[row] * is_labelled
         amounts = share, share * is_labelled, weight, weight * excess, weight * excess**2
         sums += [np.bincount(leaf, amount, tree.n_nodes) for amount in amounts]
     rows, labelled, weight, total, squares = sums

@@ -137,15 +137,10 @@ def try_on(tree: TreeData, training: Dataset | None, data: Dataset, rows: Ints) 
 
 def pooled(folds: Sequence[Predictions]) -> Predictions:
     """The rows of all folds, each with its own fold's constant answers."""
-    each = (
-        (
-            f.truth,
-            f.predicted,
-            f.weights,
-            *np.broadcast_arrays(f.zero_rule, f.cheapest, f.truth)[:2],
-        )
-        for f in folds
-    )
+    each = []
+    for fold in folds:
+        *constants, truth = np.broadcast_arrays(fold.zero_rule, fold.cheapest, fold.truth)
+        each.append((truth, fold.predicted, fold.weights, *constants))
     return Predictions(*map(np.concatenate, zip(*each, strict=True)))  # type: ignore[arg-type]
 
 

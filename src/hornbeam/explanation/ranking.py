@@ -83,11 +83,11 @@ def _include(node: Node, splits: list[Split], made: Split) -> Split:
 def _tied_cuts(node: Node, leaders: list[Split]) -> list[Split]:
     """Listing only each column's best would hide a tie within the winning column."""
     best = leaders[0]
+    if node.column(best.column).is_category:
+        return []
     return [
         cut
-        for cut in (
-            [] if node.column(best.column).is_category else cuts(node, best.column, MOST_TIES)
-        )
+        for cut in cuts(node, best.column, MOST_TIES)
         if not cut.objection and abs(cut.merit - best.merit) <= node.criterion.margin
         if not any(node.same_split(cut, each) for each in leaders)
     ]

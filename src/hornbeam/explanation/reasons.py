@@ -91,16 +91,15 @@ def explain(model: Any, row: Any) -> Explanation:
     prediction = plain(tree.outcomes(outputs)[0])
     chances = tree.outcome.by_class(outputs[0].tolist())
 
-    lines = [
-        f"Predicts {wording_of(tree).prediction(prediction, leaves[0])} for {tree.targets[0].name}"
-    ]
+    wording = wording_of(tree)
+    lines = [f"Predicts {wording.prediction(prediction, leaves[0])} for {tree.targets[0].name}"]
     if chances is not None:
         lines[0] += f" (chance {percent(chances[prediction])})"
     if len(found) == 1:
         lines[0] += ", because" if reasons[0] else ", as it does for every row."
         lines += [f"  {reason}" for reason in reasons[0]]
-        lines.append(f"Leaf {leaves[0]} had {wording_of(tree).evidence(leaves[0])}.")
-        lines += filter(None, [wording_of(tree).adjustment(leaves[0])])
+        lines.append(f"Leaf {leaves[0]} had {wording.evidence(leaves[0])}.")
+        lines += filter(None, [wording.adjustment(leaves[0])])
     else:
         lines[0] += f", by blending {len(found):,} leaves."
         lines += _blend_lines(tree, found, reasons)

@@ -82,6 +82,7 @@ def step_at(
     is_listed = at_leaves or not is_leaf
     conditions = (describe(tree, each, max_levels=LEVELS_SHOWN) for each in visit.merged.values())
     facts = tree.outcome.facts(node)
+    verdict = why_stopped(ranker.search, node, rank) if is_leaf else why_split(tree, node, rank())
     return Step(
         node=node,
         depth=visit.depth,
@@ -94,9 +95,7 @@ def step_at(
         arithmetic=wording_of(tree).impurity(node),
         prediction=plain(tree.prediction[node]),
         is_leaf=is_leaf,
-        verdict=why_stopped(ranker.search, node, rank)
-        if is_leaf
-        else why_split(tree, node, rank()),
+        verdict=verdict,
         lookahead_gain=loss_saved(tree, node),
         n_candidates=rank().size if is_listed else 0,
         candidates=tuple(candidates_of(rank())) if is_listed else (),
@@ -180,9 +179,8 @@ def _why_not_best(tree: TreeData, node: int, ranking: Ranking) -> str:
 
 def why_stopped(search: Search, node: int, rank: Callable[[], Ranking]) -> str:
     """`rank` is called only if the tree's own statistics do not settle it."""
-    return (
-        f"Leaf: {_stopped_by_limit(search, node) or _stopped_by_search(search.tree, node, rank())}"
-    )
+    reason = _stopped_by_limit(search, node) or _stopped_by_search(search.tree, node, rank())
+    return f"Leaf: {reason}"
 
 
 def _stopped_by_limit(search: Search, node: int) -> str | None:

@@ -123,12 +123,8 @@ class _Writer:
             predict = _BLENDED_CLASS.format(merits="chances", margin=TIE)
         else:
             predict = _BLENDED_NUMBER
-        return [
-            predict,
-            _BLENDED_LEAVES,
-            *map(self._question, *zip(*questions.items(), strict=True)),
-            tables,
-        ]
+        functions = (self._question(node, branches) for node, branches in questions.items())
+        return [predict, _BLENDED_LEAVES, *functions, tables]
 
     def _tests(self, block: Cases) -> list[str]:
         lines = []

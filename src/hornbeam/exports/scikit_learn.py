@@ -13,7 +13,6 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from hornbeam.codes import Test
 from hornbeam.errors import HornbeamError, quoted
 from hornbeam.outcomes.base import TIE
-from hornbeam.outcomes.classes import set_classes
 from hornbeam.table.cells import format_cell
 from hornbeam.tree.conditions import Visit, branch_conditions, walk
 from hornbeam.tree.data import TreeData, as_tree
@@ -88,8 +87,7 @@ def _blank_estimator(tree: TreeData) -> Any:
     estimator.fit(np.zeros((1, len(tree.schema.columns))), np.ones((1, len(tree.targets))))
     if tree.schema.named:
         estimator.feature_names_in_ = np.array(tree.schema.names, object)
-    if tree.is_classifier:
-        set_classes(estimator, tree)
+    vars(estimator).update(tree.outcome.fitted_attributes())
     return estimator
 
 

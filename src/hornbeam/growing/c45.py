@@ -74,10 +74,8 @@ class C45Grower(Grower):
         """Pessimistic pruning, which needs no held-out rows. The walk itself is a kernel."""
         tree, n_rows, confidence = Builder.of(grown), len(self.data), self.settings.confidence
         entries, counts = whole_rows(n_rows, 2 * n_rows), np.zeros((2, *grown.class_rows.shape))
-        tallies, workspace = (
-            NodeCounts(tree.nodes, *counts),
-            new_workspace(self.table, len(grown.classes)),
-        )
+        tallies = NodeCounts(tree.nodes, *counts)
+        workspace = new_workspace(self.table, len(grown.classes))
         tree.nodes["end"][0] = n_rows
         pruner = Pruner(
             walk=np.array([(1, 0.0, confidence, -NormalDist().inv_cdf(confidence))], WALK),

@@ -1,4 +1,4 @@
-"""Lookahead: compare_columns a split by the whole subtree that it leads to, not by its own gain.
+"""Lookahead: judge a split by the whole subtree that it leads to, not by its own gain.
 
 Starting from the greedy tree, and one depth at a time, each node tries a few other splits,
 finishes each greedily within the depth and the leaves it has, and keeps the subtree of least

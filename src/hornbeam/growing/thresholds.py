@@ -26,12 +26,9 @@ def thresholds_between(
     elif column.is_temporal:
         thresholds[is_cut] = clock_thresholds(low, high, style, column.kind == "date")
     else:
-        with np.errstate(over="ignore"):
-            narrow = (
-                all(np.array_equal(x.astype(np.float32), x) for x in (low, high))
-                if narrow is None
-                else narrow
-            )
+        if narrow is None:
+            with np.errstate(over="ignore"):
+                narrow = all(np.array_equal(x.astype(np.float32), x) for x in (low, high))
         thresholds[is_cut] = number_thresholds(low, high, style, narrow)
     return thresholds
 

@@ -110,17 +110,8 @@ def grow_from_histograms(
         if not _stays_large(rules, larger, small, counters):
             counters.n_waiting -= 1
             continue
-        sibling = histograms[top + 1]
-        count(
-            problem,
-            rules,
-            layout,
-            bins,
-            rows[smaller.start : smaller.end],
-            node.centre,
-            counts,
-            sibling,
-        )
+        sibling, members = histograms[top + 1], rows[smaller.start : smaller.end]
+        count(problem, rules, layout, bins, members, node.centre, counts, sibling)
         for bin_ in range(len(histogram)):
             for at in range(histogram.shape[1]):
                 histogram[bin_, at] -= sibling[bin_, at]

@@ -120,12 +120,11 @@ class _KernelCompiler(_HelperCompiler):
     library_type = _KernelLibrary
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, pointer: Any) -> Any:
     """The address of `array.flat[index]`, the first two arguments."""
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
-    return builder.gep(
-        array.data, [context.cast(builder, arguments[1], signature.args[1], types.intp)]
-    )
+    index = context.cast(builder, arguments[1], signature.args[1], types.intp)
+    return builder.bitcast(builder.gep(array.data, [index]), pointer)
 
 
 def _prefetch(typing: Any, array: Any, index: Any) -> Any:
@@ -135,9 +134,7 @@ def _prefetch(typing: Any, array: Any, index: Any) -> Any:
         flag = cgutils.int32_t
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, flag, flag, flag])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        address = builder.bitcast(
-            _address(context, builder, signature, arguments), cgutils.voidptr_t
-        )
+        address = _address(context, builder, signature, arguments, cgutils.voidptr_t)
         builder.call(function, [address, flag(0), flag(3), flag(1)])  # read, keep close, data
 
     return types.void(array, index), generate
@@ -151,9 +148,7 @@ def _add_four(typing: Any, array: Any, index: Any, amounts: Any) -> Any:
         vector = four(ir.Undefined)
         for lane, amount in enumerate(cgutils.unpack_tuple(builder, arguments[2])):
             vector = builder.insert_element(vector, amount, cgutils.int32_t(lane))
-        address = builder.bitcast(
-            _address(context, builder, signature, arguments), four.as_pointer()
-        )
+        address = _address(context, builder, signature, arguments, four.as_pointer())
         builder.store(builder.fadd(builder.load(address, align=8), vector), address, align=8)
 
     return types.void(array, index, amounts), generate

@@ -1,6 +1,6 @@
 """Finding a large node's exact best split from its histogram and a few of its rows.
 
-`screening` tries the edges between bins, and halves any stretch of bins whose bound reaches the
+`screen_bins` tries the edges between bins, and halves any stretch of bins whose bound reaches the
 best so far. The single bins that still do are *contested*: `refine` sorts their rows and tries
 every cut among them.
 """
@@ -20,7 +20,7 @@ from hornbeam.kernels.sorted_lists import rank_sorted
 from hornbeam.kernels.sorting import sort
 from hornbeam.kernels.subsets import search_subsets, settle_sides
 
-STRIDE = 32  # bins between the edges that are tried first, to set the gain_to_beat
+STRIDE = 32  # bins between the edges that are tried first, to set the gain to beat
 MOST_CANCELLATION = 1e3  # past this, a histogram made by subtraction is counted afresh
 NEARLY_PURE = 1e-9
 
@@ -173,11 +173,8 @@ def screen_bins(
                 for bin_ in range(len(own)):
                     bounds[bin_] = -np.inf
             elif sweep == 2:
-                needed, contested, n_rows = (
-                    gain_to_beat(search) - search.margin,
-                    screening.contested[start:end],
-                    0.0,
-                )
+                needed = gain_to_beat(search) - search.margin
+                contested, n_rows = screening.contested[start:end], 0.0
                 for bin_ in range(1, len(own)):
                     contested[bin_] = bounds[bin_] > needed
                     if contested[bin_]:
@@ -216,10 +213,8 @@ def refine(
     for bin_ in range(1, len(own)):
         if not contested[bin_]:
             continue
-        size, before = (
-            int(own[bin_, ROWS] - own[bin_ - 1, ROWS]),
-            int(own[bin_ - 1, ROWS] - own[0, ROWS]),
-        )
+        size = int(own[bin_, ROWS] - own[bin_ - 1, ROWS])
+        before = int(own[bin_ - 1, ROWS] - own[0, ROWS])
         for gaps_left in range(1 + (own[0, ROWS] > 0)):
             search.gaps_left = gaps_left == 1
             _left_of(search, own, bin_ - 1, batch.left)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from msgspec import structs
 
-from hornbeam.errors import HornbeamError
+from hornbeam.errors import refuse_first
 from hornbeam.learners.base import Learner, Options
 from hornbeam.learners.parameters import (
     FRACTION,
@@ -88,14 +88,10 @@ class Cart(Learner):
     ) -> tuple[Settings, Options]:
         from hornbeam.growing.forced import parse_forced
 
-        forced, shrinkage = (
-            parse_forced(given.get("forced_splits"), census.schema),
-            given.get("shrinkage"),
-        )
+        forced = parse_forced(given.get("forced_splits"), census.schema)
+        cv, shrinkage = given.get("cv", Options.cv), given.get("shrinkage")
         _refuse_conflicts(settings, forced, bool(shrinkage))
-        options = Options(
-            given.get("cv", Options.cv), forced, shrinkage == "cv", given.get("n_jobs")
-        )
+        options = Options(cv, forced, shrinkage == "cv", given.get("n_jobs"))
         return structs.replace(settings, seed=seed_of(given.get("random_state"))), options
 
     def learn(self, table: "Dataset | Table", settings: Settings, options: Options) -> TreeData:
@@ -132,6 +128,4 @@ def _refuse_conflicts(settings: Settings, forced: "ForcedSplit | None", shrinks:
             forced and most_leaves and forced.count >= most_leaves
         ),
     }
-    for message, applies in conflicts.items():
-        if applies:
-            raise HornbeamError(message)
+    refuse_first(conflicts)

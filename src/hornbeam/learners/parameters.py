@@ -90,11 +90,9 @@ def row_count(least: int) -> Parameter:
     """A count of rows, given as itself or as a fraction of the table."""
 
     def resolve(given: Any, census: Census) -> int:
-        return (
-            int(given)
-            if isinstance(given, Integral)
-            else max(least, math.ceil(given * census.n_rows))
-        )
+        if isinstance(given, Integral):
+            return int(given)
+        return max(least, math.ceil(given * census.n_rows))
 
     return Parameter(whole_number(least), FRACTION, resolve=resolve)
 
@@ -146,13 +144,11 @@ def class_factors(class_weight: Any, census: Census) -> tuple[float, ...] | None
     each = class_weight if isinstance(class_weight, list) else [class_weight] * len(targets)
     if len(each) != len(targets) or (isinstance(class_weight, dict) and len(each) > 1):
         raise HornbeamError("class_weight needs a list with one dict for each target.")
-    factors = (
-        _factors_of(
-            given, target, np.bincount(y.astype(np.intp), census.counts, len(target.classes))
-        )
-        for given, target, y in zip(each, targets, census.y.T, strict=True)
-    )
-    return tuple(np.concatenate(list(factors)).tolist())
+    factors: list[float] = []
+    for given, target, y in zip(each, targets, census.y.T, strict=True):
+        sizes = np.bincount(y.astype(np.intp), census.counts, len(target.classes))
+        factors += _factors_of(given, target, sizes).tolist()
+    return tuple(factors)
 
 
 def _factors_of(given: Any, target: Target, sizes: Array) -> Floats:

@@ -81,7 +81,5 @@ def is_dask(X: Any) -> bool:
 
 def recipe_of(estimator: Any) -> Recipe | None:
     """What an estimator of ours would learn; None for anything else."""
-    method = (
-        None if isinstance(estimator, type) else getattr(estimator, "__hornbeam_recipe__", None)
-    )
-    return method and method()
+    is_ours = hasattr(estimator, "__hornbeam_recipe__") and not isinstance(estimator, type)
+    return estimator.__hornbeam_recipe__() if is_ours else None

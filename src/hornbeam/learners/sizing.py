@@ -24,9 +24,8 @@ from hornbeam.tree.data import TreeData
 
 def fit_cart(rows: Dataset | Table, settings: Settings, options: Options) -> TreeData:
     table = rows if isinstance(rows, Table) else MemoryTable.of(rows, settings, options.n_jobs)
-    cv = (
-        list(options.cv) if isinstance(options.cv, Iterator) else options.cv
-    )  # it may be read twice
+    # An iterator of folds may have to be read twice.
+    cv = list(options.cv) if isinstance(options.cv, Iterator) else options.cv
     by_folds = settings.prune in ("cv", "1se")
     folds = table.folds(cv, settings.seed) if by_folds or options.choose_shrinkage else []
     settings = structs.replace(settings, folds=len(folds) or None)

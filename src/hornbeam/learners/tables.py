@@ -69,9 +69,8 @@ class MemoryTable(Table):
 
     def grow(self, settings: Settings, forced: ForcedSplit | None = None) -> TreeData:
         extras = [name for name in cart.ENGINE_ONLY if not settings.is_default(name)]
-        extras += ["forced_splits"] * bool(forced) + ["several targets"] * (
-            self.given.y.shape[1] > 1
-        )
+        extras += ["forced_splits"] if forced else []
+        extras += ["several targets"] if len(self.given.targets) > 1 else []
         if settings.criterion in KERNEL_CRITERIA and (extras or not self._is_textbook(settings)):
             return grow_cart(self.engine, settings, self.rows, forced)
         if extras:

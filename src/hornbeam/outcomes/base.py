@@ -106,7 +106,7 @@ class Outcome(Statistics, ABC):
 
     def faults(self) -> Iterator[tuple[object, str]]:
         """What must hold of a model file's statistics, each with the fault if it does not."""
-        yield from ()
+        yield self.targets[0].task == self.task, "the criterion does not suit the target"
 
     # Describing nodes
 
@@ -148,6 +148,10 @@ class Outcome(Statistics, ABC):
     @abstractmethod
     def record(self, node: int) -> dict[str, Any]:
         """A node's fields in the command line's JSON."""
+
+    def fitted_attributes(self, y: Any = None) -> dict[str, Any]:
+        """What scikit-learn expects an estimator to say of the target `y` that it was fitted on."""
+        return {}
 
     def by_class(self, amounts: Iterable[Any]) -> dict[Any, Any] | None:
         """Amounts under their classes' labels; None where there are no classes."""

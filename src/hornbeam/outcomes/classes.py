@@ -92,6 +92,7 @@ class Classes(Outcome):
         return np.asarray(is_close.all(axis=1))
 
     def faults(self) -> Iterator[tuple[object, str]]:
+        yield from super().faults()
         for part in self.class_slices:
             yield self.value[:, part] >= 0, "a probability is negative"
             yield np.isclose(self.value[:, part].sum(axis=1), 1), "probabilities do not add up to 1"
@@ -147,6 +148,17 @@ class Classes(Outcome):
 
     def record(self, node: int) -> dict[str, Any]:
         return {"class_rows": self.class_rows[node], "probabilities": self.value[node]}
+
+    def fitted_attributes(self, y: Any = None) -> dict[str, Any]:
+        """The classes keep the NumPy type of `y`, if it has one."""
+        classes = [label_array(target.classes) for target in self.targets]
+        is_list = isinstance(y, list | tuple) and len(classes) == 1
+        dtype = getattr(np.asarray(y) if is_list else y, "dtype", None)
+        if isinstance(dtype, np.dtype) and dtype.kind in "iufUSM":
+            classes = [labels.astype(dtype) for labels in classes]
+        if len(classes) == 1:
+            return {"classes_": classes[0], "n_classes_": len(classes[0])}
+        return {"classes_": classes, "n_classes_": np.array(list(map(len, classes)))}
 
     def decide(self, outputs: Floats) -> Ints:
         """The class of least expected cost; ties go to the first."""
@@ -226,9 +238,8 @@ class Classes(Outcome):
 
     def training_error(self, leaves: Ints) -> float:
         costs = self.costs(len(self.classes))[:-1].T[self.decision[leaves]]
-        return float(
-            (self.sample_weights[leaves] * costs).sum() / self.sample_weights[leaves].sum()
-        )
+        weights = self.sample_weights[leaves]
+        return float((weights * costs).sum() / weights.sum())
 
     @property
     def is_pruned_by_error(self) -> bool:
@@ -240,9 +251,8 @@ class Classes(Outcome):
     def mean_errors(self, pooled: Predictions) -> dict[str, Any]:
         if len(self.targets) > 1:
             return {}
-        cost = (
-            self._confusion(pooled) * self.costs(len(self.classes))
-        ).sum() / pooled.weights.sum()
+        costs = self._confusion(pooled) * self.costs(len(self.classes))
+        cost = costs.sum() / pooled.weights.sum()
         baseline = self.errors(pooled.truth[:, 0], pooled.cheapest[:, 0])
         return {"cost": float(cost), "baseline_cost": mean_of(baseline, pooled.weights)}
 
@@ -251,18 +261,12 @@ class Classes(Outcome):
             return {}
         confusion, true = self._confusion(pooled), pooled.truth[:, 0].astype(int)
         rows = np.bincount(true[(true >= 0) & (pooled.weights > 0)], minlength=len(self.classes))
-        precision, recall = (
-            [
-                float(right / total) if total else None
-                for right, total in zip(confusion.diagonal(), totals, strict=False)
-            ]
-            for totals in (confusion.sum(axis=0), confusion.sum(axis=1))
-        )
+        precision = map(_share, confusion.diagonal(), confusion.sum(axis=0))
+        recall = map(_share, confusion.diagonal(), confusion.sum(axis=1))
+        is_count = (pooled.weights == 1).all()
         areas = [area for area in map(_mean_auc, folds) if area is not None]
         return {
-            "confusion": confusion[:-1]
-            .astype(int if (pooled.weights == 1).all() else float)
-            .tolist(),
+            "confusion": confusion[:-1].astype(int if is_count else float).tolist(),
             "per_class": list(map(ClassScore, self.classes, rows.tolist(), precision, recall)),
             "auc": float(np.mean(areas)) if areas else None,
         }
@@ -328,6 +332,10 @@ def label_array(labels: tuple[Any, ...]) -> Array:
     return np.array(labels, dtype=object)
 
 
+def _share(part: float, whole: float) -> float | None:
+    return float(part / whole) if whole else None
+
+
 def _mean_auc(fold: Predictions) -> float | None:
     """The area under the ROC curve of each class against the rest, averaged over those present."""
     from sklearn.metrics import roc_auc_score  # slow to import
@@ -338,13 +346,3 @@ def _mean_auc(fold: Predictions) -> float | None:
     known = present[present >= 0]
     members, chances = truth[:, None] == known, fold.outputs()[:, known]
     return float(roc_auc_score(members, chances, sample_weight=weights))
-
-
-def set_classes(estimator: Any, tree: Statistics, dtype: Any = None) -> None:
-    """Set scikit-learn's `classes_` and `n_classes_`, in the labels' own NumPy type if given."""
-    classes = [label_array(target.classes) for target in tree.targets]
-    if isinstance(dtype, np.dtype) and dtype.kind in "iufUSM":
-        classes = [labels.astype(dtype) for labels in classes]
-    sizes = list(map(len, classes))
-    estimator.classes_ = classes[0] if len(classes) == 1 else classes
-    estimator.n_classes_ = sizes[0] if len(sizes) == 1 else np.array(sizes)

@@ -188,9 +188,8 @@ class SquaredError(Criterion):
         return np.stack([np.bincount(group, each, n_groups) for each in amounts], axis=1)
 
     def tally(self, sums: Floats) -> Tally:
-        mean, impurity, scale = self.from_means(
-            *(ratio(sums[..., at], sums[..., 1]) for at in (2, 3))
-        )
+        first, second = (ratio(sums[..., at], sums[..., 1]) for at in (2, 3))
+        mean, impurity, scale = self.from_means(first, second)
         impurity = np.where(impurity <= 1e-14 * np.abs(scale), 0.0, impurity)
         return Tally(sums[..., 0], sums[..., 1], impurity, mean, sums[..., :0])
 

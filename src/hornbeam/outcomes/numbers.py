@@ -71,9 +71,8 @@ class Numbers(Outcome):
 
     def agrees_with(self, other: Statistics) -> Flags:
         noise = CLOSE * self.scale + 1e-14 * np.abs(self.mean)
-        return np.asarray(
-            (np.abs(other.mean - self.mean) <= noise).all(axis=1) | (self.weight == 0)
-        )
+        is_close = (np.abs(other.mean - self.mean) <= noise).all(axis=1)
+        return np.asarray(is_close | (self.weight == 0))
 
     @property
     def observed(self) -> Floats:
@@ -120,9 +119,8 @@ class Numbers(Outcome):
         if not variance.all():  # as in a fold of one row
             variance = np.where(variance > 0, variance, _variance(pooled))
         squared = np.average((fold.truth - answers) ** 2, axis=0, weights=fold.weights)
-        return float(
-            1 - np.divide(squared, variance, np.ones_like(variance), where=variance > 0).mean()
-        )
+        unexplained = np.divide(squared, variance, np.ones_like(variance), where=variance > 0)
+        return float(1 - unexplained.mean())
 
     def mean_errors(self, pooled: Predictions) -> dict[str, float]:
         answers = {"rmse": pooled.predicted, "baseline_rmse": pooled.zero_rule}

@@ -31,9 +31,8 @@ class NodeSums(ABC):
 
     def upward(self, of_leaves: Floats, of_splits: Floats | None = None) -> Floats:
         """Each node's total, from the leaves' amounts and any that the splits add."""
-        totals = (
-            np.zeros((len(self.parent), of_leaves.shape[1])) if of_splits is None else of_splits
-        )
+        shape = len(self.parent), of_leaves.shape[1]
+        totals = np.zeros(shape) if of_splits is None else of_splits
         totals[self.leaves] = of_leaves
         sum_up(self.parent, totals)
         return totals

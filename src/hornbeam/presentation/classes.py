@@ -159,9 +159,8 @@ class ClassWording(Wording):
         rates, picks = self.tree.observed[:, self.tree.class_slices[at]], self.tree.decision[:, at]
 
         def cell(node: int) -> str:
-            return (
-                f"{self._label(node, at)} ({percent(rates[node, picks[node]], self.decimals or 0)})"
-            )
+            rate = percent(rates[node, picks[node]], self.decimals or 0)
+            return f"{self._label(node, at)} ({rate})"
 
         return PrintedColumn(self.tree.targets[at].name, cell, "<", leaves_only=True)
 

@@ -100,9 +100,8 @@ class NumberWording(Wording):
 
     def columns(self) -> Iterator[PrintedColumn]:
         tree, number, values = self.tree, self._format(0), self.tree.value[:, 0]
-        yield PrintedColumn(
-            "weighted " * self.is_weighted + "mean", lambda n: number(tree.mean[n, 0])
-        )
+        title = "weighted mean" if self.is_weighted else "mean"
+        yield PrintedColumn(title, lambda node: number(tree.mean[node, 0]))
         yield PrintedColumn("sd", lambda node: number(tree.spread[node, 0]))
         if (low := values[tree.leaves].min()) < (high := values[tree.leaves].max()):
             yield self.bars((values - low) / (high - low))

@@ -24,9 +24,8 @@ def shrunk_values(tree: TreeData, amount: float) -> Floats:
     if not amount:
         return tree.value
     parent = tree.parent
-    value = (tree.value - tree.value[parent]) / (
-        1 + amount / tree.weight[parent, None].clip(1e-300)
-    )
+    damping = 1 + amount / tree.weight[parent, None].clip(1e-300)
+    value = (tree.value - tree.value[parent]) / damping
     value[0] = tree.value[0]
     for nodes in tree.generations[1:]:
         value[nodes] += value[parent[nodes]]

@@ -63,9 +63,8 @@ def steps_text(
         lines += _paragraph(step.verdict, width, "  ")
         if step.is_leaf:
             predicts = f"Predicts {wording_of(tree).prediction(step.prediction, step.node)}."
-            lines += _paragraph(
-                f"{predicts} {wording_of(tree).adjustment(step.node)}".strip(), width, "  "
-            )
+            adjustment = wording_of(tree).adjustment(step.node)
+            lines += _paragraph(f"{predicts} {adjustment}".strip(), width, "  ")
         yield "\n".join(lines)
 
 
@@ -119,14 +118,9 @@ def _working(
     table = [[harmless(candidate.column), "rows", *headings, "weight" * is_steered, "impurity"]]
     filled = [at for at, rows in enumerate(candidate.rows) if rows]
     for at in filled[:MOST_BRANCHES]:
-        outcomes = [
-            amount(counts[place])
-            for counts in (candidate.counts or ())[at : at + 1]
-            for place in shown
-        ]
-        outcomes += [
-            wording_of(tree).prediction(x, step.node) for x in (candidate.means or ())[at : at + 1]
-        ]
+        outcomes = [amount(candidate.counts[at][k]) for k in shown] if candidate.counts else []
+        if candidate.means:
+            outcomes.append(wording_of(tree).prediction(candidate.means[at], step.node))
         table.append(
             [
                 f"  {harmless(candidate.branches[at])}",

@@ -68,9 +68,8 @@ def export_text(
         columns = zip(tree.schema.columns, names, strict=True)
         renamed = tuple(replace_field(column, name=str(name)) for column, name in columns)
         tree = replace(tree, schema=replace_field(tree.schema, columns=renamed))
-    if class_names is not None and len(tree.targets) == 1 and tree.classes:
-        labels = tuple(map(str, one_each("class_names", class_names, len(tree.classes), "class")))
-        tree = replace(tree, targets=(replace_field(tree.targets[0], classes=labels),))
+    if class_names is not None and len(tree.targets) == 1:
+        tree = replace(tree, targets=(tree.targets[0].shown_as(class_names),))
     screen = Screen(encoding=Screen.of(sys.stdout).encoding)
     wording = wording_of(tree, screen, decimals=decimals, show_weights=show_weights)
     return tree_text(wording, max_depth, spacing=spacing) + "\n"
@@ -93,9 +92,8 @@ def tree_text(
     narrowest = NARROWEST_CONDITION if screen.is_terminal else EASY_CONDITION
 
     rows = [["", *(screen.paint(title, DIM) for title in header)]]
-    for visit, (stem, below), beside in zip(
-        visits, _stems(tree, visits, spacing), cells, strict=True
-    ):
+    stems = _stems(tree, visits, spacing)
+    for visit, (stem, below), beside in zip(visits, stems, cells, strict=True):
         number = f"{visit.node} "
         width = max(room - len(stem + number), narrowest)
         first, *rest = wrapped(screen.show(_condition(tree, visit)), width)

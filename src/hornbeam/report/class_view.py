@@ -38,11 +38,8 @@ class ClassView(View):
 
     def __init__(self, test: Assessment) -> None:
         super().__init__(test)
-        self.classes, self.focus, self.costs = (
-            self.style.classes,
-            self.style.focus,
-            self.tree.settings.costs,
-        )
+        self.classes, self.focus = self.style.classes, self.style.focus
+        self.costs = self.tree.settings.costs
         self.mark, self.is_rate = self.style.axis([]).threshold, not self.costs
 
     def rule_note(self) -> str:
@@ -52,14 +49,10 @@ class ClassView(View):
     def bar(self, node: int) -> tuple[Pieces, str, str]:
         rates, focus = self.tree.observed[node], self.focus
         right = self.style.rate(rates[self.tree.decision[node, 0]])
-        seen = (
-            np.flatnonzero(rates >= THINNEST_PIECE).tolist()
-            if focus is None
-            else (focus, 1 - focus)
-        )
-        pieces = [(rates[at], class_colour(at)) for at in seen]
         if focus is None:
-            return pieces, right, f"{right} right"
+            seen = np.flatnonzero(rates >= THINNEST_PIECE).tolist()
+            return [(rates[at], class_colour(at)) for at in seen], right, f"{right} right"
+        pieces = [(rates[at], class_colour(at)) for at in (focus, 1 - focus)]
         # With costs, it is the rate against the line that explains a decision.
         reading = f"{right} right" if self.mark is None else self.style.share_of(focus, node)
         return pieces, self.style.rate(rates[focus]), reading
@@ -75,10 +68,8 @@ class ClassView(View):
 
     def contents(self, nodes: list[int]) -> Iterator[dict[str, Any]]:
         for rows in self.tree.class_rows[nodes]:
-            shares, order = (
-                rows / (rows.sum() or 1),
-                np.argsort(-rows, kind="stable")[: np.count_nonzero(rows)],
-            )
+            shares = rows / (rows.sum() or 1)
+            order = np.argsort(-rows, kind="stable")[: np.count_nonzero(rows)]
             lines = [
                 (self.classes[at], class_colour(at), amount(round(rows[at], 1)), shares[at])
                 for at in order[:PANEL_CLASSES]
@@ -89,11 +80,9 @@ class ClassView(View):
             yield {"classes": lines}
 
     def page_parts(self) -> dict[str, Any]:
-        heading = (
-            "Mix of classes, and share right"
-            if self.focus is None
-            else f"Share {self.classes[self.focus]}"
-        )
+        heading = "Mix of classes, and share right"
+        if self.focus is not None:
+            heading = f"Share {self.classes[self.focus]}"
         caption = f"Bars show the mix of classes among the training rows{self.by_weight}."
         if self.focus is not None and self.mark is not None:
             caption += (
@@ -140,11 +129,9 @@ class ClassView(View):
         return 1 - result.mean, 1 - result.baseline
 
     def claim(self, figure: str) -> str:
-        return (
-            f"its mistakes cost {figure} per row"
-            if self.costs
-            else f"it is right {figure} of the time"
-        )
+        if self.costs:
+            return f"its mistakes cost {figure} per row"
+        return f"it is right {figure} of the time"
 
     def constant(self) -> str:
         rows = self.test.predictions
@@ -186,11 +173,8 @@ class ClassView(View):
         ]
         if missed and self.tree.n_leaves > 1:
             (recall, rows, at), factors = min(missed), cost_factors(self.tree.settings)
-            why = (
-                ", the price of avoiding costlier mistakes"
-                if self.costs and factors[at] < factors.max()
-                else ""
-            )
+            is_cheap = self.costs and factors[at] < factors.max()
+            why = ", the price of avoiding costlier mistakes" if is_cheap else ""
             yield (
                 f"Of the {rows:,} rows whose {self.target} is {quoted(self.tree.classes[at])}, it "
                 f"gets {f'only {percent(recall)}' if recall else 'none'} right{why}."
@@ -200,9 +184,8 @@ class ClassView(View):
 def _confusion(test: Assessment, classes: list[str]) -> Confusion:
     """Rows, never weights. The rarest of very many classes share a line."""
     n_classes = len(test.tree.classes)
-    truth, predicted = (
-        each[:, 0].astype(int) for each in (test.predictions.truth, test.predictions.predicted)
-    )
+    truth = test.predictions.truth[:, 0].astype(int)
+    predicted = test.predictions.predicted[:, 0].astype(int)
     sizes = np.bincount(truth[truth >= 0], minlength=n_classes)
     shown = np.sort(np.argsort(-sizes, kind="stable")[:MOST_CLASSES])
     names = [classes[at] for at in shown]
@@ -217,13 +200,9 @@ def _confusion(test: Assessment, classes: list[str]) -> Confusion:
     lines = []
     for at, name in enumerate([*names, "Not seen in training"][: len(names) + (truth < 0).any()]):
         total = counts[at].sum()
-        cells = [
-            (
-                rows,
-                "right" if said == at < len(shown) else "wrong",
-                round(0.1 + 0.4 * (rows / (total or 1)), 2),
-            )
-            for said, rows in enumerate(counts[at].tolist())
-        ]
+        cells = []
+        for said, rows in enumerate(counts[at].tolist()):
+            shade = round(0.1 + 0.4 * (rows / (total or 1)), 2)
+            cells.append((rows, "right" if said == at < len(shown) else "wrong", shade))
         lines.append((name, cells, percent(right[at] / total) if total else "–"))
     return Confusion(names, lines, numbered=len(names) > NAMED_COLUMNS)

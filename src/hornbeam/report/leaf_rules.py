@@ -56,15 +56,13 @@ def rule_table(view: View) -> RuleTable:
         own = np.flatnonzero(reached == leaf)
         rows = tested.truth[own, 0], tested.predicted[own, 0], tested.weights[own]
         is_unsteady = test.by_other_trees and len(own) > 0 and view.is_unsteady(leaf, rows[1])
+        in_training = view.in_training(leaf) if tree.weight[leaf] else ""
         return RuleLine(
             leaf,
             path_conditions(tree, visit_path(tree, leaf)[-1]),
             view.card(leaf),
             _warning(tree, leaf, is_unsteady),
-            (
-                amount(round(tree.rows[leaf], 1)),
-                view.in_training(leaf) if tree.weight[leaf] else "",
-            ),
+            (amount(round(tree.rows[leaf], 1)), in_training),
             (f"{len(own):,}", view.on_rows(*rows) if len(own) else ""),
         )
 
@@ -80,10 +78,9 @@ def rule_table(view: View) -> RuleTable:
 def _warning(tree: TreeData, leaf: int, is_unsteady: bool) -> str:
     if not tree.weight[leaf]:
         return "No training rows; follows the node above."
+    by_costs = tree.settings.costs and not tree.settings.shrinkage
     said = [
-        wording_of(tree).adjustment(leaf)
-        if tree.settings.costs and not tree.settings.shrinkage
-        else "",
+        wording_of(tree).adjustment(leaf) if by_costs else "",
         "Few rows." if tree.rows[leaf] < FEW_ROWS else "",
         "Unsteady." if is_unsteady else "",
     ]

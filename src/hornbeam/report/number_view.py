@@ -79,11 +79,8 @@ class NumberView(View):
             f"Bars show the predicted {self.target} on one scale, from {low} to {high}; ± is "
             f"the standard deviation of the training rows there{self.by_weight}."
         )
-        return {
-            "heading": "Prediction ± spread",
-            "caption": caption,
-            "residuals": self._residuals(),
-        }
+        residuals = self._residuals()
+        return {"heading": "Prediction ± spread", "caption": caption, "residuals": residuals}
 
     def _residuals(self) -> Residuals:
         predicted = self.test.predictions.predicted[:, 0]
@@ -91,9 +88,8 @@ class NumberView(View):
         across = round_axis(f"Predicted {self.target}", *np.quantile(predicted, (0, 1)))
         reach = float(np.quantile(np.abs(errors), 0.99) or np.abs(errors).max()) or 1.0
         up, counts = round_axis("True minus predicted", -reach, reach), np.zeros(GRID, int)
-        np.add.at(
-            counts, (across.bins(predicted, GRID[0]), GRID[1] - 1 - up.bins(errors, GRID[1])), 1
-        )
+        places = across.bins(predicted, GRID[0]), GRID[1] - 1 - up.bins(errors, GRID[1])
+        np.add.at(counts, places, 1)
         most = int(counts.max())
         shades = (0.12 + 0.88 * (counts / most) ** 0.35).round(2)
         cells = [(x, y, float(shades[x, y])) for x, y in np.argwhere(counts).tolist()]
@@ -106,9 +102,8 @@ class NumberView(View):
         return "“Off by” is the typical (root mean squared) error."
 
     def in_training(self, leaf: int) -> str:
-        return (
-            f"off by {self.style.number(self.tree.outcome.training_error(np.array([leaf])) ** 0.5)}"
-        )
+        squared_error = self.tree.outcome.training_error(np.array([leaf]))
+        return f"off by {self.style.number(squared_error**0.5)}"
 
     def on_rows(self, truth: Floats, predicted: Floats, weights: Floats) -> str:
         return f"off by {self.style.number(mean_of((truth - predicted) ** 2, weights) ** 0.5)}"

@@ -78,10 +78,7 @@ class Sizes:
         """At each size the folds' trees are cut back alike; at the last they stand as they are."""
         parts = [(Subtrees(f.tree), f, self.view.test.data.values[f.rows]) for f in folds]
         smaller = (
-            [
-                replace(fold, predicted=each.within(n).decisions(values))
-                for each, fold, values in parts
-            ]
+            [replace(fold, predicted=own.within(n).decisions(X)) for own, fold, X in parts]
             for n in self.leaves[:-1]
         )
         results = (summarise(each, in_detail=False) for each in chain(smaller, [folds]))

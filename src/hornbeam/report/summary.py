@@ -59,18 +59,15 @@ def _purpose(test: Assessment) -> str:
     tree = test.tree
     subject = quoted(tree.targets[0].name)
     choices = series(list(map(str, tree.classes)), conjunction="or")
-    subject += (
-        f" (one of {len(tree.classes):,} classes)"
-        if len(tree.classes) > 4
-        else f" ({choices})" * bool(choices)
-    )
+    if len(tree.classes) > 4:
+        choices = f"one of {len(tree.classes):,} classes"
+    subject += f" ({choices})" if choices else ""
     rows = counted(len(test.data.present()) if test.is_training_table else tree.rows[0], "row")
     if tree.n_leaves == 1:
         return f"This tree, learnt from {rows}, gives every row the same prediction of {subject}."
     shares = tree.importances()
-    names = [
-        tree.schema.columns[at].name for at in sorted(tree.used_columns, key=lambda at: -shares[at])
-    ]
+    ranked = sorted(tree.used_columns, key=lambda at: -shares[at])
+    names = [tree.schema.columns[at].name for at in ranked]
     if len(names) > 4:
         names[3:] = [counted(len(names) - 3, "other column")]
     return (
@@ -101,12 +98,10 @@ def _rows_judged(test: Assessment) -> str:
 
 def describe_basis(test: Assessment) -> str:
     rows, n_folds = counted(test.result.rows, "row"), len(test.folds)
-    if not test.by_other_trees:
-        return (
-            "Scores are from new rows."
-            if test.basis is Basis.NEW_ROWS
-            else "Scores are from training rows only."
-        )
+    if test.basis is Basis.NEW_ROWS:
+        return "Scores are from new rows."
+    if test.basis is Basis.TRAINING:
+        return "Scores are from training rows only."
     source = f"{n_folds}-fold cross-validation" if n_folds > 1 else f"a hold-out test on {rows}"
     return f"Scores are from {source}{' of the saved settings' * (test.basis is Basis.SETTINGS)}."
 
@@ -214,11 +209,8 @@ def _of_the_result(view: View) -> Iterator[str]:
 def _lead_could_be_luck(test: Assessment) -> bool:
     """Whether the loss saved on each row averages less than two of its standard errors."""
     rows, errors = test.predictions, test.tree.outcome.errors
-    saved, weights = (
-        (errors(rows.truth, rows.cheapest) - errors(rows.truth, rows.predicted))[:, 0],
-        rows.weights,
-    )
-    saved, shares = saved / (np.abs(saved).max() or 1), weights / weights.sum()
+    saved = (errors(rows.truth, rows.cheapest) - errors(rows.truth, rows.predicted))[:, 0]
+    saved, shares = saved / (np.abs(saved).max() or 1), rows.weights / rows.weights.sum()
     lead = shares @ saved
     return bool(lead < 2 * np.linalg.norm(shares * (saved - lead)))
 

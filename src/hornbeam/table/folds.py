@@ -18,7 +18,7 @@ from hornbeam.table.dataset import Dataset
 
 RowSplit: TypeAlias = tuple[Ints, Ints]  # the rows to train on and the rows to test on
 HOLDOUT_PARTS = 3  # reduced-error pruning holds out one of this many
-SMALL_CELLS = 2_000_000  # no more than a cluster's client can fetch and assign_folds itself
+SMALL_CELLS = 2_000_000  # no more than a cluster's client can fetch and shuffle itself
 CLASS_BITS = np.uint64(0xFFF)  # the end of a row's hash; there is room for `MAX_CLASSES`
 MIXERS = np.array([0xBF58476D1CE4E5B9, 0x94D049BB133111EB], np.uint64)  # those of SplitMix64
 

@@ -1,11 +1,13 @@
 """What a tree knows of its table: each column's name, kind and levels, and the target."""
 
+from collections.abc import Iterable
 from numbers import Integral
 from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
-from hornbeam.errors import not_found
+from hornbeam.errors import not_found, one_each
+from hornbeam.settings import Task
 
 Label: TypeAlias = str | bool | int | float
 Kind: TypeAlias = Literal["number", "category", "date", "datetime", "time", "duration"]
@@ -72,3 +74,19 @@ class Target(Struct, frozen=True, forbid_unknown_fields=True):
     def column(self) -> Column:
         """The target as a column, for reading its cells."""
         return Column(self.name, "category" if self.classes else "number", self.classes)
+
+    def shown_as(self, names: Iterable[object]) -> "Target":
+        """With other names for its classes, if it has any."""
+        if not self.classes:
+            return self
+        renamed = one_each("class_names", names, len(self.classes), "class")
+        return Target(self.name, tuple(map(str, renamed)))
+
+    @property
+    def task(self) -> Task:
+        return "classification" if self.classes else "regression"
+
+    @property
+    def strata(self) -> tuple[Label, ...]:
+        """The groups that folds keep in balance: the classes, or else just one."""
+        return self.classes or (self.name,)

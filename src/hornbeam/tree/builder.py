@@ -104,10 +104,8 @@ class Builder:
         """Put another builder's nodes and levels in the place of a node and all below it."""
         shift = self.n_nodes - 1
         self._extend(shift + len(nodes))
-        for place, part in (
-            (slice(node, node + 1), nodes[:1]),
-            (slice(shift + 1, self.n_nodes), nodes[1:]),
-        ):
+        top, rest = slice(node, node + 1), slice(shift + 1, self.n_nodes)
+        for place, part in ((top, nodes[:1]), (rest, nodes[1:])):
             self._room[place] = part
             self._room["first_child"][place] += shift
             self._room["level_start"][place] += len(self.levels)
@@ -148,10 +146,8 @@ class Builder:
         """
         first_child, n_children = self.nodes["first_child"], self.nodes["n_children"]
         starts = offsets(n_children) + 1
-        if (
-            starts[-1] == self.n_nodes
-            and not ((starts[:-1] != first_child) & (n_children > 0)).any()
-        ):
+        is_misplaced = (starts[:-1] != first_child) & (n_children > 0)
+        if starts[-1] == self.n_nodes and not is_misplaced.any():
             return slice(None)
         generations: list[Ints] = [np.zeros(1, np.int64)]
         while len(last := generations[-1]):
@@ -213,11 +209,8 @@ def count_rows(router: Router, data: Dataset) -> Outcome:
     """The statistics of the rows that reach each node. Their classes must all be known."""
     from hornbeam.outcomes.sums import RangeSums  # loads Numba
 
-    tree, ends, shares = (
-        router.tree,
-        Reach.joined([Reach.root(0), *router.reach_in_batches(data.values)]),
-        None,
-    )
+    tree, shares = router.tree, None
+    ends = Reach.joined([Reach.root(0), *router.reach_in_batches(data.values)])
     if tree.blends:
         data, shares = replace(data, values=data.values[:, :0]).take(ends.row), ends.share
         data = replace(data, weights=data.row_weights() * shares)

@@ -113,9 +113,8 @@ class Questions:
     def level_table(self, node: Index) -> dict[int, int]:
         """The branch for each level that a node lists."""
         listed = self.listed_levels(node)
-        return dict(
-            zip(self.level_code[listed].tolist(), self.level_branch[listed].tolist(), strict=True)
-        )
+        codes, branches = self.level_code[listed].tolist(), self.level_branch[listed].tolist()
+        return dict(zip(codes, branches, strict=True))
 
     def children(self, node: int) -> range:
         first = int(self.first_child[node])

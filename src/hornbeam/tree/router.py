@@ -127,9 +127,8 @@ class Router:
         tree, steps = self.tree, np.zeros(self.tree.n_nodes, STEP)
         steps["limit"] = np.where(tree.n_levels > 0, np.nan, tree.limit)
         steps["column"] = np.maximum(tree.column, 0)
-        steps["first_child"] = np.where(
-            tree.n_children > 0, tree.first_child, np.arange(len(steps))
-        )
+        steps["first_child"] = tree.first_child
+        steps["first_child"][tree.leaves] = tree.leaves
         # Copies, because read-only arrays would be compiled for separately.
         tables = tree.missing_branch, tree.level_start, tree.level_code, tree.level_branch
         missing, starts, codes, branches = (table.copy() for table in tables)

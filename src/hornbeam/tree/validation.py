@@ -41,7 +41,7 @@ def _columns(tree: TreeData) -> Checks:
 
 def _sizes(tree: TreeData) -> Checks:
     n_classes = sum(len(target.classes) for target in tree.targets)
-    n_numbers = 0 if n_classes else len(tree.targets)
+    n_numbers = sum(target.column.kind == "number" for target in tree.targets)
     shapes: dict[str, tuple[int, ...]] = dict.fromkeys(ARRAY_TYPES, (tree.n_nodes,))
     shapes |= dict.fromkeys(("level_code", "level_branch"), (int(tree.n_levels.sum()),))
     shapes |= dict.fromkeys(("class_rows", "class_weights"), (tree.n_nodes, n_classes))
@@ -99,8 +99,6 @@ def _statistics(tree: TreeData) -> Checks:
         below = np.bincount(tree.parent[1:], amounts[1:], tree.n_nodes)
         yield np.isclose(below, amounts, atol=0) | ~split, "children do not add up to their parent"
     yield (tree.weight > 0) | ~split, "an empty node is split"
-    suits = (tree.outcome.task == "classification") == tree.is_classifier
-    yield suits, "the criterion does not suit the target"
     yield from tree.outcome.faults()
 
 

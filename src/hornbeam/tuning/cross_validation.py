@@ -151,11 +151,10 @@ class CrossValidator:
         self, tree: TreeData, test: Dataset, alphas: Floats, amounts: Floats
     ) -> Floats:
         """The losses of a fold's tree for each amount of shrinkage and each price on a leaf."""
-        of_nodes = (
-            _squared_errors(tree, test, amounts)
-            if self.shrinks_first
-            else node_losses(tree, test).T[:1]
-        )
+        if self.shrinks_first:
+            of_nodes = _squared_errors(tree, test, amounts)
+        else:
+            of_nodes = node_losses(tree, test).T[:1]
         values = collapse_values(tree, "error")
         return np.array([leaf_sums(tree, values, alphas * (1 + TIE), each) for each in of_nodes])
 
@@ -175,9 +174,8 @@ class CrossValidator:
 
 def _whole_loss(tree: TreeData, test: Dataset) -> float:
     """The loss of a tree as it stands, with any leaves blended."""
-    losses = tree.outcome.row_losses(
-        "error", tree.outputs(test.values, 1), np.arange(len(test)), test
-    )
+    outputs = tree.outputs(test.values, 1)
+    losses = tree.outcome.row_losses("error", outputs, np.arange(len(test)), test)
     return float(losses @ test.row_weights())
 
 
@@ -190,11 +188,8 @@ def _shrink_keeping_decisions(tree: TreeData, most: float) -> TreeData:
 
 def _squared_errors(tree: TreeData, test: Dataset, amounts: Floats) -> Floats:
     """For each amount of shrinkage, each node's loss as a leaf."""
-    centre, weights, leaves = (
-        tree.value[0, 0],
-        test.row_weights(),
-        tree.router.leaves(test.values, 1),
-    )
+    centre, weights = tree.value[0, 0], test.row_weights()
+    leaves = tree.router.leaves(test.values, 1)
     powers = [weights * (test.y[:, 0] - centre) ** power for power in range(3)]
     sums = np.stack([np.bincount(leaves, each, tree.n_nodes) for each in powers], axis=1)
     sum_up(tree.parent, sums)

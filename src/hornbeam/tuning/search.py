@@ -81,9 +81,8 @@ class Tuning(Recipe):
         tree, curve = validator.finish(winner)
 
         def trial(contender: Contender) -> Trial:
-            error, spread = map(
-                float, validator.mean_and_spread(contender.curve.errors[:, *contender.place])
-            )
+            errors = contender.curve.errors[:, *contender.place]
+            error, spread = map(float, validator.mean_and_spread(errors))
             return Trial(_describe(contender), contender.leaves, error, spread, contender is winner)
 
         columns = (curve.leaves, *validator.mean_and_spread(curve.errors[:, 0]))
@@ -97,10 +96,8 @@ class Tuning(Recipe):
 def _contest(validator: CrossValidator, plain: Recipe) -> tuple[Contender, list[Contender]]:
     """The winner, and all that were tried."""
     data, settings, best = validator.data, validator.settings, validator.try_sizes(plain)
-    contenders, criteria = (
-        [best],
-        [name for name in ("gini", "entropy") if name in plain.outcome.criteria],
-    )
+    contenders = [best]
+    criteria = [name for name in ("gini", "entropy") if name in plain.outcome.criteria]
 
     def challenge(contender: Contender, margin: float) -> None:
         nonlocal best
@@ -125,11 +122,10 @@ def _contest(validator: CrossValidator, plain: Recipe) -> tuple[Contender, list[
         c45 = LEARNERS["c45"]
         if issubclass(plain.outcome, c45.outcomes) and not (settings.weighted or settings.costs):
             shared = {
-                name: plain.parameters.get(name) for name in ("max_depth", "categorical_features")
+                key: plain.parameters.get(key) for key in ("max_depth", "categorical_features")
             }
-            challenge(
-                validator.try_as_it_is(Recipe(c45, plain.outcome, shared | {"n_jobs": 1})), 0.0
-            )
+            rival = Recipe(c45, plain.outcome, shared | {"n_jobs": 1})
+            challenge(validator.try_as_it_is(rival), 0.0)
         advance(1)
     return best, contenders
 
@@ -141,9 +137,8 @@ def _lookaheads(
     if size is None or data.values.size > LOOKAHEAD_CELLS:
         return
     change = {"search": "lookahead", **size}
-    if not (
-        criteria and (limits.max_depth or limits.max_leaf_nodes or data.values.size <= SMALL_CELLS)
-    ):
+    is_limited = limits.max_depth or limits.max_leaf_nodes
+    if not (criteria and (is_limited or data.values.size <= SMALL_CELLS)):
         yield change
         return
     # Where it is quick, or a limit leaves nothing else to choose, lookahead is tried more ways.
@@ -164,9 +159,8 @@ def _lookahead_size(limits: Settings, greedy: Contender) -> dict[str, int] | Non
 def _describe(contender: Contender) -> str:
     settings, learner = contender.tree.settings, contender.recipe.learner
     aim = " for purity" if settings.prune_by == "impurity" else ""
-    was_chosen = settings.criterion != "squared_error" and learner.takes(
-        contender.tree, "criterion"
-    )
+    has_choice = learner.takes(contender.tree, "criterion")
+    was_chosen = has_choice and settings.criterion != "squared_error"
     parts = {
         learner.name: True,
         settings.criterion.replace("gini", "Gini"): was_chosen,

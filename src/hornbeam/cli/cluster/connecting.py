@@ -16,7 +16,7 @@ from hornbeam import progress
 from hornbeam.cli.flags import ReadingFlags
 from hornbeam.cli.messages import note
 from hornbeam.cluster.workers import DIED
-from hornbeam.errors import HornbeamError, quoted
+from hornbeam.errors import HornbeamError, quoted, refuse_first
 from hornbeam.table.files.options import ReadOptions
 from hornbeam.table.files.pieces import find_files
 from hornbeam.threads import thread_count
@@ -42,9 +42,8 @@ def connected(address: str, jobs: int | None = None) -> Iterator[Client]:
         except KilledWorker as error:
             raise HornbeamError(DIED) from error
         except Exception as error:
-            if client.status == "running" and not isinstance(
-                error, CancelledError | CommClosedError
-            ):
+            was_cut_off = isinstance(error, CancelledError | CommClosedError)
+            if client.status == "running" and not was_cut_off:
                 raise
             raise HornbeamError(f"The connection to the cluster ({address}) was lost.") from error
 
@@ -83,9 +82,7 @@ def _join(address: str, stack: ExitStack) -> Client:
 
 def refuse(flags: Mapping[str, bool]) -> None:
     """Name the first of these flags that was given."""
-    for flag, is_given in flags.items():
-        if is_given:
-            raise HornbeamError(f"{flag} does not work with --cluster.")
+    refuse_first({f"{flag} does not work with --cluster.": given for flag, given in flags.items()})
 
 
 def read_options(reading: ReadingFlags) -> ReadOptions:

@@ -82,10 +82,8 @@ def open_files(
     check_outputs([results.output], files)
     pieces = cut_into_pieces(files)
     sample = _first_rows(pieces, options, learning)
-    roles, unused = (
-        Roles.of(sample.column_names, learning),
-        find_columns(learning.drop or (), sample.column_names),
-    )
+    roles = Roles.of(sample.column_names, learning)
+    unused = find_columns(learning.drop or (), sample.column_names)
     columns = roles.features(sample, learning, options).column_names
     plan = ReadingPlan(options, tuple(unused), columns, roles.target, roles.weight)
     if learning.pruning == "cv":

@@ -4,14 +4,13 @@ import pickle
 import secrets
 import shutil
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from hornbeam.cli.cluster.connecting import connected, data_files, read_options
-from hornbeam.cli.flags import ReadingFlags
+from hornbeam.cli.cluster.connecting import connected, data_files, read_options, refuse
+from hornbeam.cli.flags import PredictionFlags, ReadingFlags
 from hornbeam.cli.messages import note
 from hornbeam.cli.predictions import Predictor
 from hornbeam.cluster.predicting import unpacked
@@ -23,25 +22,13 @@ from hornbeam.table.files.writing import table_writer
 from hornbeam.tree.data import TreeData
 from hornbeam.wording import counted
 
-Keep = Sequence[str] | Literal["all"]
-
-
-@dataclass(frozen=True)
-class _Job:
-    """What is to be done with every piece."""
-
-    options: ReadOptions
-    proba: bool
-    why: bool
-    keep: Keep
-
 
 def predict_on_cluster(
-    address: str, tree: TreeData, data: Path, output: Path | None, reading: ReadingFlags, *,
-    proba: bool, why: bool, keep: Keep,
-) -> None:  # fmt: skip
+    address: str, tree: TreeData, data: Path, flags: PredictionFlags, reading: ReadingFlags
+) -> None:
     """Write a folder with one Parquet file for each piece of the data, named in order."""
-    job = _Job(read_options(reading), proba, why, keep)
+    refuse({"--json": flags.as_json})
+    options, output = read_options(reading), flags.output
     if output is None:
         raise HornbeamError("With --cluster, predictions go to a new folder. Name it with -o.")
     pieces = cut_into_pieces(data_files(data))
@@ -49,13 +36,15 @@ def predict_on_cluster(
         digits = max(5, len(str(len(pieces))))
         paths = [folder / f"part-{at:0{digits}}.parquet" for at in range(len(pieces))]
         packed = client.submit(bytes, pickle.dumps(tree), pure=False)
-        tasks = client.map(_predict_piece, pieces, paths, packed=packed, job=job, pure=False)
+        tasks = client.map(
+            _predict_piece, pieces, paths, packed=packed, flags=flags, options=options, pure=False
+        )
         outcomes = results_of("Predicting", tasks)
         if not all(path.exists() for path in paths):
             raise HornbeamError(f"The workers do not share the folder {output.absolute().parent}.")
     for text in dict.fromkeys(text for _, notes in outcomes for text in notes):
         note(text)
-    total = Predictor(tree, proba=False, why=False)
+    total = Predictor(tree, PredictionFlags())
     for unknown, _ in outcomes:
         total.unknown.update(unknown)
     total.warn_of_unknown_levels()
@@ -64,14 +53,12 @@ def predict_on_cluster(
 
 
 def _predict_piece(
-    piece: Piece, path: Path, packed: bytes, job: _Job
+    piece: Piece, path: Path, packed: bytes, flags: PredictionFlags, options: ReadOptions
 ) -> tuple[Counter[tuple[str, Any]], list[str]]:
     """Write one file, and return the unknown categories and the notes on reading."""
-    predictor, notes = Predictor(unpacked(packed), job.proba, job.why), list[str]()
+    predictor, notes = Predictor(unpacked(packed), flags), list[str]()
     with table_writer(path) as write:
-        for table in predictor.answers(
-            piece.path, piece.options(job.options), job.keep, notes.append
-        ):
+        for table in predictor.answers(piece.path, piece.options(options), notes.append):
             write(table)
     return predictor.unknown, notes
 

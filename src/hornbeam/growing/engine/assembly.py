@@ -34,10 +34,8 @@ def builder_of(
     splits["test"] = np.where(np.isfinite(high), Test.CUT.value, Test.PRESENCE.value)
     splits["test"][splits["n_levels"] > 0] = Test.LEVELS
     splits["n_children"], splits["first_child"] = 2, np.arange(1, len(outline), 2)
-    splits["saw_missing"], splits["mark"] = (
-        records["saw_gaps"],
-        records["forced"] * Mark.FORCED.value,
-    )
+    splits["saw_missing"] = records["saw_gaps"]
+    splits["mark"] = records["forced"] * Mark.FORCED.value
     splits["missing_branch"] = np.where(records["saw_gaps"], ~records["gaps_left"], HEAVIEST)
     builder, nodes = Builder(data, settings), np.zeros(len(outline), NODE)
     nodes[outline.split_nodes] = splits

@@ -18,6 +18,7 @@ from hornbeam.growing.engine.binned import (
 from hornbeam.growing.engine.problem import (
     NO_LIMIT,
     Units,
+    centre_for,
     changed,
     make_problem,
     make_rules,
@@ -145,7 +146,7 @@ class Engine:
             return Splits.joined([]), [root]
         assert self.binned is not None
         members = rows[root.record["start"] : root.record["end"]]
-        root.record["centre"] = 0.0 if rules["classes"] else self.problem.y[members[0], 0]
+        root.record["centre"] = centre_for(rules, self.problem.y[members[0], 0])
         parts = [members[part] for part in even_slices(len(members), threads)]
         shards = ThreadShards(
             [Shard(self.problem, rules, *self.binned, p, {root.key: (0, len(p))}) for p in parts]

@@ -26,12 +26,10 @@ class Units:
 
     @staticmethod
     def for_largest(weight: float, target: float) -> "Units":
-        return Units(
-            *(
-                1.0 if 1e-9 < x < 1e9 or x == 0 else 2.0 ** math.frexp(x)[1]
-                for x in (weight, target)
-            )
-        )
+        def unit(largest: float) -> float:
+            return 1.0 if 1e-9 < largest < 1e9 or not largest else 2.0 ** math.frexp(largest)[1]
+
+        return Units(unit(weight), unit(target))
 
     @staticmethod
     def of(data: Dataset) -> "Units":
@@ -81,9 +79,8 @@ def make_rules(
     rules["random_cuts"] = settings.splitter == "random"
     rules["constrained"] = settings.monotonic_cst is not None
     rules["n_slots"] = n_classes or len(targets)
-    rules["max_depth"] = min(
-        NO_LIMIT if settings.max_depth is None else settings.max_depth, NO_LIMIT
-    )
+    depth = settings.max_depth
+    rules["max_depth"] = NO_LIMIT if depth is None else min(depth, NO_LIMIT)
     rules["min_leaf"] = min_leaf = min(settings.min_samples_leaf, NO_LIMIT)
     rules["min_split"] = min(max(settings.min_samples_split, 2 * min_leaf), NO_LIMIT)
     rules["max_features"] = settings.max_features or NO_LIMIT
@@ -96,6 +93,11 @@ def make_rules(
         rules["min_gain"] = -np.inf
     rules["level_penalty"] = settings.level_penalty
     return rules
+
+
+def centre_for(rules: Record, typical_target: float) -> float:
+    """What a histogram subtracts from the target, so that its sums of squares lose no digits."""
+    return 0.0 if rules["classes"] else typical_target
 
 
 def changed(rules: Record, **fields: float) -> Record:

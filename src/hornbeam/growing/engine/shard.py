@@ -47,10 +47,8 @@ class Shard:
     def histograms(self, wanted: Sequence[tuple[Key, float]]) -> Floats:
         """A histogram for each node, about the centre given."""
         made = new_histograms(self.layout, self.rules, len(wanted))
-        table, counts = (
-            (self.problem, self.rules, self.layout, self.bins),
-            new_counts(self.layout, self.rules),
-        )
+        table = self.problem, self.rules, self.layout, self.bins
+        counts = new_counts(self.layout, self.rules)
         for (node, centre), histogram in zip(wanted, made, strict=True):
             count(*table, self.members(node), centre, counts, histogram)
         return made

@@ -13,7 +13,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from hornbeam.arrays import Flags, Floats, Ints, read_only, runs_of
-from hornbeam.growing.engine.problem import NO_LIMIT
+from hornbeam.growing.engine.problem import NO_LIMIT, centre_for
 from hornbeam.growing.engine.shard import (
     Contested,
     Key,
@@ -166,7 +166,7 @@ class SharedGrower:
             is_mixed = measures[..., 0].min(axis=0) < measures[..., 1].max(axis=0)
             means = measures[..., 3].sum(axis=0) / measures[..., 2].sum(axis=0)
             for node, mean in zip(doubtful, means, strict=True):
-                node.record["centre"] = 0.0 if self.rules["classes"] else mean
+                node.record["centre"] = centre_for(self.rules, mean)
                 node.record["rebuilt"] = True
             mixed = [node for node, flag in zip(doubtful, is_mixed, strict=True) if flag]
             self._count(mixed)

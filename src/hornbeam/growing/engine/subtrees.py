@@ -7,6 +7,7 @@ import numpy as np
 
 from hornbeam.arrays import Array, Ints
 from hornbeam.growing.engine.binned import new_counts, new_histograms
+from hornbeam.growing.engine.problem import centre_for
 from hornbeam.growing.engine.shared_nodes import OpenNode
 from hornbeam.growing.engine.splits import Splits
 from hornbeam.kernels.histograms import Bins, Layout, count
@@ -103,7 +104,7 @@ def grow_large(
     counts = new_counts(layout, rules)
     waiting[0] = node.record
     if node.histogram is None:
-        waiting["centre"][0] = 0.0 if rules["classes"] else problem.y[members[0], 0]
+        waiting["centre"][0] = centre_for(rules, problem.y[members[0], 0])
         waiting["ancestor_weight"][0] = waiting["ancestor_squares"][0] = 0.0
         count(problem, rules, layout, bins, members, waiting["centre"][0], counts, histograms[0])
     else:

@@ -60,9 +60,8 @@ class Grower(ABC):
     def grow_in_full(self) -> TreeData:
         data, table, n_classes = self.data, self.table, self.scoring.n_classes
         tree, workspace = Builder(data, self.settings), new_workspace(table, n_classes)
-        tree.levels = (
-            np.arange(table.n_levels.max()).repeat(2).reshape(-1, 2)
-        )  # each its own branch
+        codes = np.arange(table.n_levels.max())
+        tree.levels = np.stack([codes, codes], axis=1)  # each level has its own branch
         tree.nodes["end"] = len(data)
         counts = np.zeros((2, 1, n_classes))  # of rows and of weight, by node and class
         lightest_first = slice(None) if data.weights is None else np.argsort(data.weights)
@@ -94,9 +93,7 @@ class Grower(ABC):
                     raise _too_large(data, tests)
                 children = np.arange(*tree.split_many(parents, tests))
                 if tree.n_nodes > counts.shape[1]:
-                    counts = np.concatenate(
-                        [counts, np.zeros((2, tree.n_nodes, n_classes))], axis=1
-                    )
+                    counts = np.hstack([counts, np.zeros((2, tree.n_nodes, n_classes))])
                 tallies = NodeCounts(tree.nodes, *counts)
                 # A guess at the room for copies of rows with gaps. If it is too low, we try again.
                 below = new_entries(int(1.25 * (tests["end"] - tests["start"]).sum()))
@@ -126,11 +123,8 @@ class Grower(ABC):
         """Write the winning columns' tests into the nodes. For now a cut is at its lower value."""
         levels = self.table.n_levels[columns]
         places_gaps = (np.array(self.profile.missing)[columns] > 0) & (not self.shares_gaps)
-        nodes["column"], nodes["threshold"], nodes["next_value"] = (
-            columns,
-            best["low"],
-            best["high"],
-        )
+        nodes["column"] = columns
+        nodes["threshold"], nodes["next_value"] = best["low"], best["high"]
         nodes["test"] = np.where(np.isinf(best["high"]), Test.PRESENCE, Test.CUT)
         nodes["test"][levels >= 0], nodes["n_levels"] = Test.LEVELS, levels.clip(min=0)
         nodes["n_children"] = np.where(levels >= 0, levels + places_gaps, 2)

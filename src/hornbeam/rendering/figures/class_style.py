@@ -127,10 +127,8 @@ class RateAxis(LeafAxis):
         bar.block(0, 0, length, breadth, WASH)
         for at in sorted(np.flatnonzero(style.tree.class_rows[node]), key=lambda at: at != first):
             part = min(length * self.place(style.tree.observed[node, at]), length - x)
-            colour = style.class_colours[at]
-            bar.block(
-                x, 0, part, breadth, colour if style.focus in (None, at) else tint(colour, 0.4)
-            )
+            colour, stands_out = style.class_colours[at], style.focus in (None, at)
+            bar.block(x, 0, part, breadth, colour if stands_out else tint(colour, 0.4))
             x += part
         return bar
 

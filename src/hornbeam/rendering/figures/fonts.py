@@ -82,9 +82,7 @@ def wrap(text: str, size: float, bold: bool, width: float, most: int = MOST_LINE
 
 def warn_of_missing_glyphs(texts: Iterable[str]) -> None:
     """One warning for a whole picture, in place of Matplotlib's one for each glyph."""
-    missing = sorted(
-        {letter for text in texts for letter in _without_glyphs(text, _families(text))}
-    )
+    missing = sorted({each for text in texts for each in _without_glyphs(text, _families(text))})
     if missing:
         warnings.warn(
             f"No installed font has {series(missing, 3)}, so boxes may show instead. Install one "
@@ -92,9 +90,8 @@ def warn_of_missing_glyphs(texts: Iterable[str]) -> None:
             f'font cache in {get_cachedir()}, or name one in rcParams["font.family"].',
             stacklevel=2,
         )
-        warnings.filterwarnings(
-            "ignore", f"Glyph ({'|'.join(str(ord(each)) for each in missing)}) "
-        )
+        codes = "|".join(str(ord(each)) for each in missing)
+        warnings.filterwarnings("ignore", f"Glyph ({codes}) ")
 
 
 def _without_glyphs(text: str, families: tuple[str, ...]) -> set[str]:

@@ -60,11 +60,8 @@ def left_right(cards: Cards) -> Sketch:
     top = max(heading.height for heading in headings)
     y, bottom = {}, top + 6
     for node in rows:
-        parts = [
-            *cells.get(node, ()),
-            *(each[node] for each in (questions, answers) if node in each),
-        ]
-        height = max(part.height for part in parts)
+        labels = [each[node] for each in (questions, answers) if node in each]
+        height = max(part.height for part in [*cells.get(node, ()), *labels])
         y[node] = bottom + height / 2
         bottom += height + ROW_GAP
 

@@ -54,9 +54,8 @@ class NumberStyle(Style):
         return [mix(self.value_colour(y), INK, 0.12) for y in truth], np.zeros(len(truth), int)
 
     def pieces(self, truth: Floats, share: Floats, bar: Ints, n_bars: int) -> list[Pieces]:
-        pairs = zip(
-            *(np.bincount(bar, each, n_bars) for each in (share, share * truth)), strict=True
-        )
+        sizes, totals = (np.bincount(bar, each, n_bars) for each in (share, share * truth))
+        pairs = zip(sizes, totals, strict=True)
         return [[(size, self.value_colour(total / size))] if size else [] for size, total in pairs]
 
     def key(self, width: float) -> Sketch:
@@ -89,9 +88,8 @@ class NumberAxis(LeafAxis):
 
     @cached_property
     def extent(self) -> tuple[float, float]:
-        shown = [
-            x for node in self.ends for x in (*self._band(node), self.style.tree.value[node, 0])
-        ]
+        values = self.style.tree.value[:, 0]
+        shown = [x for node in self.ends for x in (*self._band(node), values[node])]
         low, high = min(shown), max(shown)
         margin = 0.05 * (high - low or abs(high) or 1)
         return low - margin, high + margin
@@ -113,10 +111,8 @@ class NumberAxis(LeafAxis):
 
     def draw(self, node: int, length: float, breadth: float) -> Sketch:
         """A dot at the node's prediction, on a band for its spread."""
-        bar, (low, high) = (
-            Sketch(length, breadth),
-            (length * self.place(x) for x in self._band(node)),
-        )
+        bar = Sketch(length, breadth)
+        low, high = (length * self.place(x) for x in self._band(node))
         bar.block(low, breadth / 6, high - low, breadth * 2 / 3, tint(self.style.colour(node), 0.7))
         dot = Path.circle((length * self.place(self.style.tree.value[node, 0]), breadth / 2), 3.2)
         bar.shapes.append(Shape(dot, INK, PAPER, 0.9))

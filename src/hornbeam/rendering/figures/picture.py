@@ -73,11 +73,8 @@ def _laid_out(cards: Cards, orientation: str) -> Sketch:
 def header(cards: Cards, title: str | None, width: float) -> Sketch:
     style, tree = cards.style, cards.style.tree
     title = f"Predicting {style.target}" if title is None else title
-    facts = (
-        f"{learner_of(tree.settings).name} tree with "
-        f"{counted(tree.n_leaves, 'leaf', 'leaves')}, "
-        f"learnt from {counted(tree.rows[0], 'row', 'rows')}"
-    )
+    leaves, rows = counted(tree.n_leaves, "leaf", "leaves"), counted(tree.rows[0], "row")
+    facts = f"{learner_of(tree.settings).name} tree with {leaves}, learnt from {rows}"
     lines = [
         words(title, BODY + 4, bold=True, width=width),
         words(facts if title else "", BODY, MUTED, width=width),

@@ -33,11 +33,8 @@ def plot_pruning(model: Any, *, ax: Axes | None = None) -> Axes:
     tree = single_target(model, "plot_pruning")
     leaves, training = _training_curve(tree)
     is_new, ax = ax is None, chart_axes(ax)
-    dots: dict[str, Any] = {
-        "marker": "o" if len(leaves) <= MOST_DOTS else "",
-        "ms": 5,
-        "mec": PAPER,
-    }
+    marker = "o" if len(leaves) <= MOST_DOTS else ""
+    dots: dict[str, Any] = {"marker": marker, "ms": 5, "mec": PAPER}
     key: dict[str, Artist] = {}
     if tree.pruning_table:
         errors, spreads = np.array([(row.cv_error, row.cv_se) for row in tree.pruning_table]).T
@@ -64,13 +61,8 @@ def plot_pruning(model: Any, *, ax: Axes | None = None) -> Axes:
     ax.grid(axis="y", color=WASH)
     ax.set_axisbelow(True)
     title = f"Error by size of tree, predicting {tree.targets[0].name}"
-    name_chart(
-        ax,
-        title,
-        _how_chosen(tree),
-        "leaves",
-        f"{wording_of(tree).loss_name()}, relative to one leaf",
-    )
+    loss = f"{wording_of(tree).loss_name()}, relative to one leaf"
+    name_chart(ax, title, _how_chosen(tree), "leaves", loss)
     add_key(ax, list(key.values()), list(key), loc="best")
     return finish_chart(ax, is_new)
 

@@ -86,9 +86,7 @@ def plot_regions(
     given = f", given {series(cells, most=4)}" if others else ""
     remarks = [f"Shading shows the tree's prediction{given}."]
     if values is not None:
-        remarks += draw_rows(
-            ax, style, dict(zip(pair, (across, up), strict=True)), values, truth, held
-        )
+        remarks += draw_rows(ax, style, {pair[0]: across, pair[1]: up}, values, truth, held)
     names = [style.columns[at] for at in pair]
     name_chart(ax, f"Predicting {style.target}", " ".join(remarks), *names)
     style.add_region_key(ax)

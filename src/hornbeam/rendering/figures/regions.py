@@ -64,10 +64,8 @@ class ColumnAxis:
                 seen = cells[np.isfinite(cells)]
             low, high = extent(seen, cuts)
             margin = 0.04 * (high - low) or max(0.5, 1e-12 * abs(high))
-            low, high = (
-                math.nextafter(low - margin, -math.inf),
-                math.nextafter(high + margin, math.inf),
-            )
+            low = math.nextafter(low - margin, -math.inf)
+            high = math.nextafter(high + margin, math.inf)
         has_gaps = tree.profile.missing[position] or (cells is not None and np.isnan(cells).any())
         length = high - low
         gaps = Span(high + 0.03 * length, high + 0.13 * length, is_gaps=True) if has_gaps else None
@@ -166,12 +164,10 @@ def tile(
             part[column].cell(tree, column) if column in part else held[column] for part in parts
         ]
         children = tree.children(node)
-        for part, branch in zip(
-            parts, tree.router.branches(node, np.array(cells))[0].tolist(), strict=True
-        ):
-            waiting.append(
-                (part, [*others, *(children if branch == BLEND else [children[branch]])])
-            )
+        branches = tree.router.branches(node, np.array(cells))[0].tolist()
+        for part, branch in zip(parts, branches, strict=True):
+            entered = children if branch == BLEND else [children[branch]]
+            waiting.append((part, [*others, *entered]))
 
     rows = np.tile(held, (len(rectangles), 1))
     for side, column in enumerate(spans):

@@ -65,10 +65,10 @@ class Style(ABC):
     @cached_property
     def classes(self) -> list[str]:
         """A label such as 1 or True means nothing alone, so it comes with the target's name."""
-        labels, names = self.tree.classes, self.class_names
-        if names is None or isinstance(names, bool) or not labels:
-            return [each if isinstance(each, str) else f"{self.target} = {each}" for each in labels]
-        return list(map(str, one_each("class_names", names, len(labels), "class")))
+        target, names = self.tree.targets[0], self.class_names
+        if not (names is None or isinstance(names, bool)):
+            target = target.shown_as(names)
+        return [x if isinstance(x, str) else f"{target.name} = {x}" for x in target.classes]
 
     @cached_property
     def focus(self) -> int | None:
@@ -223,11 +223,9 @@ class LeafAxis(ABC):
 
     def grid(self, length: float, breadth: float) -> Sketch:
         """A line across all the bars at each tick."""
-        grid = Sketch(length, breadth)
+        grid, colour = Sketch(length, breadth), palette.tint(palette.LINE, 0.6)
         for place, _ in self.ticks:
-            grid.line(
-                (place * length, 0), (place * length, breadth), palette.tint(palette.LINE, 0.6)
-            )
+            grid.line((place * length, 0), (place * length, breadth), colour)
         return grid
 
 

@@ -40,7 +40,7 @@ def top_down(cards: Cards) -> Sketch:
         node: max(parts[node].width for parts in (heads, answers, feet) if node in parts) + GAP
         for node in shown.nodes
     }
-    # Leaves style tidier when evenly spaced, but one wide leaf should not spread them all.
+    # Leaves look tidier when evenly spaced, but one wide leaf should not spread them all.
     pitch = min(max(widths[node] for node in feet), EVEN_PITCH)
     widths |= {node: max(widths[node], pitch) for node in feet}
     axis = _axis(cards)

@@ -99,10 +99,7 @@ class _Converter:
         self._sources, self._truth_source = match_columns(
             names, source, schema, needed, target.name if target else None, request
         )
-        self._truth = None
-        if target is not None and self._truth_source is not None:
-            kind: Literal["category", "number"] = "category" if target.classes else "number"
-            self._truth = Column(target.name, kind, target.classes)
+        self._truth = target.column if target and self._truth_source is not None else None
         self._weight = weight and NameIndex(names).get(weight)
         if keep == "all":
             self._kept = first.named_or_filled(source.unnamed)

@@ -92,7 +92,7 @@ class ColumnReader:
     _day_first: dict[str, bool] = field(default_factory=dict)
 
     def observe(self, block: Block) -> None:
-        """Style across the columns for the file's decimal mark and order of day and month."""
+        """Look across the columns for the file's decimal mark and order of day and month."""
         head = block.table.slice(0, max(10, SAMPLED_CELLS // max(block.table.num_columns, 1)))
         texts = [joined(cells) for cells in head.columns if cells.type == pa.string()]
         sample = pa.concat_arrays([from_texts([]), *texts])

@@ -1,4 +1,4 @@
-"""ParsedNumbers as people write them: 1,234.5 and 1.234,5, $12 and 12 kg, (12) and 12-."""
+"""Numbers as people write them: 1,234.5 and 1.234,5, $12 and 12 kg, (12) and 12-."""
 
 import re
 from collections import Counter
