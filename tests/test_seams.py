@@ -8,16 +8,18 @@ from support import ROOT, example_table
 
 import hornbeam
 from hornbeam.candidates.cart import CartSearch
-from hornbeam.estimators.base import TreeClassifier
+from hornbeam.estimators.base import TreeClassifier, TreeRegressor
 from hornbeam.growing import cart
 from hornbeam.growing.nodes import Node
 from hornbeam.learners.base import Learner
-from hornbeam.learners.registry import LEARNERS
+from hornbeam.learners.parameters import Parameter, whole_number
+from hornbeam.learners.registry import LEARNERS, learn
 from hornbeam.outcomes.classes import Classes
-from hornbeam.outcomes.criteria import Gini, SquaredError
+from hornbeam.outcomes.criteria import ClassCriterion, SquaredError
 from hornbeam.outcomes.numbers import Numbers
 from hornbeam.outcomes.registry import OUTCOMES
 from hornbeam.settings import Settings
+from hornbeam.table.dataset import encode_dataset
 from hornbeam.tree.builder import Builder
 
 SOURCES = {
@@ -43,7 +45,7 @@ def every_output(model, X, y, folder):
 
 
 def test_a_new_criterion(monkeypatch, tmp_path):
-    class Misclassification(Gini):
+    class Misclassification(ClassCriterion):
         measure = "error rate"
 
         @staticmethod
@@ -63,29 +65,38 @@ def test_a_new_criterion(monkeypatch, tmp_path):
     assert "error rate = 1 - max(152/344, 68/344, 124/344)" in every_output(model, X, y, tmp_path)
 
 
-def test_a_new_learner(monkeypatch, tmp_path):
+@pytest.mark.parametrize(
+    ("base", "usual", "target"),
+    [
+        (TreeClassifier, hornbeam.DecisionTreeClassifier, "species"),
+        (TreeRegressor, hornbeam.DecisionTreeRegressor, "body_mass_g"),
+    ],
+)
+def test_a_new_learner(base, usual, target, monkeypatch, tmp_path):
     class Stump(Learner):
-        name, defaults, outcomes = "One rule", Settings(algorithm="stump", max_depth=1), (Classes,)
+        name, defaults = "One rule", Settings(algorithm="stump", max_depth=1)
+        outcomes = Classes, Numbers
 
         def parameters(self, outcome):
-            return {}
+            return {"n_columns": Parameter(whole_number(1))}
 
         def learn(self, table, settings, options):
             tree, root = Builder(table, settings), Node(table, settings, np.arange(len(table)))
-            tree.split(0, cart.best_split(root, range(len(table.schema.columns))).conditions)
+            tree.split(0, cart.best_split(root, range(options.given["n_columns"])).conditions)
             tree.recount(table)
             return tree.freeze(table.profile())
 
         def search(self, replay):
             return CartSearch(replay)
 
-    class StumpClassifier(TreeClassifier):
-        _learner, n_jobs = Stump(), None
+    class StumpEstimator(base):
+        _learner, n_jobs, n_columns = Stump(), None, 7
 
     monkeypatch.setitem(LEARNERS, "stump", Stump())
-    X, y = example_table("penguins", "species")
-    model = StumpClassifier().fit(X, y)
-    assert str(model.tree_) == str(hornbeam.DecisionTreeClassifier(max_depth=1).fit(X, y).tree_)
+    X, y = example_table("penguins", target)
+    X, y = X[y.notna()], y.dropna()
+    model = StumpEstimator().fit(X, y)
+    assert str(model.tree_) == str(usual(max_depth=1).fit(X, y).tree_)
     assert "One rule" in every_output(model, X, y, tmp_path)
 
 
@@ -105,6 +116,7 @@ def test_a_new_kind_of_target(monkeypatch, tmp_path):
     model = HundredsRegressor(criterion="hundreds", max_depth=2).fit(X, y)
     usual = hornbeam.DecisionTreeRegressor(max_depth=2).fit(X, y)
     assert model.predict(X).tolist() == usual.predict(X).round(-2).tolist()
+    assert f"{model.predict(X).max():,.0f}\n" in str(model.tree_)
     assert "typically off by" in every_output(model, X, y, tmp_path)
 
 
@@ -112,6 +124,11 @@ def test_an_unknown_algorithm_is_refused_and_not_taken_for_another():
     tree = hornbeam.DecisionTreeClassifier().fit([[0], [1]], [0, 1]).tree_
     with pytest.raises(hornbeam.HornbeamError, match='no algorithm "oak"'):
         hornbeam.candidate_splits(tree.with_settings(algorithm="oak"), [[0], [1]], [0, 1])
+
+
+def test_a_criterion_for_another_kind_of_target_never_reaches_a_kernel():
+    with pytest.raises(hornbeam.HornbeamError, match='"gini" does not suit the target'):
+        learn(encode_dataset(np.eye(200), np.arange(200), task="regression"), Settings())
 
 
 def test_few_files_choose_between_classes_and_numbers():

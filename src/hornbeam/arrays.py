@@ -14,15 +14,15 @@ Index: TypeAlias = int | np.integer[Any]
 
 def spans(starts: Ints, lengths: Ints) -> Ints:
     """The ranges `start .. start + length`, end to end."""
-    before = np.cumsum(lengths) - lengths
-    shifts: Ints = np.repeat(starts - before, lengths)
+    before = lengths.cumsum() - lengths
+    shifts: Ints = (starts - before).repeat(lengths)
     return shifts + np.arange(len(shifts))
 
 
 def offsets(lengths: Ints) -> Ints:
     """Where each of several runs starts when laid end to end, and then their total length."""
     starts = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=starts[1:])
+    lengths.cumsum(out=starts[1:])
     return starts
 
 
@@ -40,6 +40,8 @@ def read_only(array: Array) -> Array:
 
 def runs_of(sizes: Ints, wanted: int) -> list[slice]:
     """Cut a list into at most `wanted` runs of about equal total size."""
+    if wanted == 1:
+        return [slice(0, len(sizes))]
     before = offsets(sizes)
     ends = np.unique(np.searchsorted(before, np.linspace(0, before[-1], wanted + 1))).tolist()
     return list(map(slice, ends[:-1], ends[1:]))

@@ -8,6 +8,8 @@ from msgspec import Struct
 Algorithm = Literal["cart", "id3", "c45"]
 CriterionName = Literal["gini", "entropy", "squared_error", "absolute_error", "poisson"]
 Task = Literal["classification", "regression"]
+# The engine knows bounds on these criteria's gains. Lookahead and clusters take no others.
+HISTOGRAM_CRITERIA = "gini", "entropy", "squared_error"
 
 
 class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):

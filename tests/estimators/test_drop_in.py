@@ -239,3 +239,15 @@ def test_a_bad_parameter_is_named(given):
 def test_a_huge_limit_is_just_a_limit(parameter):
     model = DecisionTreeClassifier(**{parameter: 2**63 - 1}).fit([[0], [1]], [0, 1])
     assert model.get_n_leaves() == (2 if parameter.startswith("max") else 1)
+
+
+def test_dask_tells_two_fits_with_equal_parameters_apart():
+    from dask.base import tokenize
+
+    one, other = (DecisionTreeClassifier().fit([[0], [1]], y) for y in ([0, 1], [1, 0]))
+    assert tokenize(one) != tokenize(other)
+
+
+def test_a_tree_takes_no_new_attribute():
+    with pytest.raises(AttributeError):
+        DecisionTreeClassifier().fit([[0], [1]], [0, 1]).tree_.label = "mine"

@@ -1,5 +1,6 @@
 """`growing/cart.py` is the definition of CART, and the engine must grow exactly its trees."""
 
+from itertools import count
 from unittest.mock import patch
 
 import numpy as np
@@ -68,10 +69,19 @@ def textbook_table(seed):
 def test_textbook_tables_use_it_and_every_tie_falls_as_in_the_engine(seed, criterion, limits):
     X, y = textbook_table(seed)
     model = DecisionTreeClassifier(criterion=criterion, **limits)
-    with patch.object(tables, "grow_cart", None):
+    with patch.multiple(tables, grow_cart=None, PLAIN_FITS=np.inf):
         definition = model.fit(X, y).tree_
     with engine_path("sorted lists"), patch.object(cart, "grow", None):
         assert model.fit(X, y).tree_ == definition
+
+
+def test_a_loop_over_tiny_tables_soon_gets_the_engine():
+    with (
+        patch.object(tables, "_textbook_fits", count()),
+        patch.object(cart, "grow", wraps=cart.grow) as grow,
+    ):
+        trees = {DecisionTreeClassifier().fit([[0], [1]], [0, 1]).tree_ for _ in range(9)}
+    assert (grow.call_count, len(trees)) == (tables.PLAIN_FITS, 1)
 
 
 def test_a_real_table_with_costs_and_pruning():

@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from model_kinds import fitted, penguins
 
-from hornbeam import DecisionTreeClassifier, DecisionTreeRegressor
+from hornbeam import C45Classifier, DecisionTreeClassifier, DecisionTreeRegressor, HornbeamError
 from hornbeam.learners.recipe import recipe_of
 from hornbeam.outcomes.base import STATISTICS
 from hornbeam.tree.builder import Builder
-from hornbeam.tree.conditions import cut_conditions, level_conditions
+from hornbeam.tree.conditions import Condition, cut_conditions, level_conditions
 from hornbeam.tree.validation import first_fault
 
 TABLES = {
@@ -51,8 +51,7 @@ def test_after_any_steps_each_node_counts_the_rows_that_reach_it(seed, criterion
         elif step == 2:
             builder.split(node, level_conditions(0, [[0], [1, -1], [2]]))
         else:
-            other = Builder.of(model.tree_)
-            builder.graft(node, other.nodes, other.levels)
+            builder.graft(node, Builder.of(model.tree_))
     builder.recount(data)
     tree = builder.freeze(model.tree_.profile)
 
@@ -69,3 +68,39 @@ def test_after_any_steps_each_node_counts_the_rows_that_reach_it(seed, criterion
             assert tree.mean[node, 0] == pytest.approx(np.average(y[here], weights=w[here]))
             variance = np.cov(y[here], aweights=w[here], ddof=0)
             assert tree.spread[node, 0] ** 2 == pytest.approx(variance, abs=1e-12)
+
+
+def test_a_recount_has_class_weights_and_drops_absent_rows_and_shrinkage():
+    (X, y), w = penguins(), np.arange(344) % 3
+    model = DecisionTreeClassifier(max_depth=3, class_weight={"Chinstrap": 5})
+    plain, builder = (
+        model.fit(X, y, w).tree_,
+        Builder.of(model.set_params(shrinkage=20).fit(X, y, w).tree_),
+    )
+    builder.recount(recipe_of(model).encode(X, y, w))
+    assert builder.freeze(plain.profile) == plain
+
+
+def test_splitting_one_leaf_moves_no_blended_row_elsewhere():
+    X, y = penguins()
+    tree = (model := C45Classifier().fit(X, y)).tree_
+    builder = Builder.of(tree)
+    builder.split(tree.n_nodes - 1, cut_conditions(tree.schema.position("year"), 2008, None))
+    builder.recount(recipe_of(model).encode(X, y))
+    assert (tree.rows % 1).any()
+    np.testing.assert_allclose(builder.freeze(tree.profile).rows[:-2], tree.rows, rtol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "conditions",
+    [
+        cut_conditions(0, 0.5, None),
+        level_conditions(1, [[0], [1]]),
+        cut_conditions(1, 0.5, None)[::-1],
+        [Condition(1, high=0), Condition(1, 0, 1), Condition(1, low=1)],
+    ],
+)
+def test_a_split_that_does_not_suit_its_column_is_refused(conditions):
+    tree = DecisionTreeClassifier().fit({"a": ["p", "q"], "b": [0, 1]}, [0, 1]).tree_
+    with pytest.raises(HornbeamError, match="A split of"):
+        Builder.of(tree).split(1, conditions)

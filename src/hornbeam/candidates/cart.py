@@ -8,14 +8,20 @@ from functools import cached_property
 import numpy as np
 from msgspec import structs
 
-from hornbeam.arrays import Array
 from hornbeam.candidates.search import Contenders, Search, count_cuts
-from hornbeam.growing.cart import FEW_LEVELS, best_split, cuts, parting
+from hornbeam.growing.cart import (
+    FEW_LEVELS,
+    best_split,
+    cuts,
+    every_subset,
+    ordered_subsets,
+)
 from hornbeam.growing.engine.local import Engine
 from hornbeam.growing.engine.problem import NO_LIMIT, changed
 from hornbeam.growing.fast_cart import KERNEL_CRITERIA
 from hornbeam.growing.nodes import Node, Split
 from hornbeam.kernels.records import Record, new_nodes
+from hornbeam.settings import HISTOGRAM_CRITERIA
 from hornbeam.tree.conditions import Condition, level_conditions
 
 
@@ -50,7 +56,7 @@ class CartSearch(Search):
         return Contenders(splits, size)
 
     def score(self, node: Node, conditions: Sequence[Condition]) -> Split:
-        return self._less_penalty(node, node.split(conditions))
+        return self._less_penalty(node, node.score_split(conditions))
 
     def _best_of_columns(self, node: Node) -> Iterator[Split]:
         if self.settings.criterion not in KERNEL_CRITERIA:
@@ -74,21 +80,18 @@ class CartSearch(Search):
         """Whether the engine is sure to find the best of the splits that are listed as allowed."""
         if not node.has_sets(column):
             return not (self.engine.by_medians and self.settings.monotonic_cst)
-        by_one_order = self.settings.criterion in ("absolute_error", "poisson")
+        by_one_order = self.settings.criterion not in HISTOGRAM_CRITERIA
         return not by_one_order and len(node.levels(column)[0]) <= FEW_LEVELS
 
     def _subsets(self, node: Node, column: int) -> list[Split]:
         """Every way to part a few levels; for many, the cuts of their order by rate or mean."""
-        codes, group = node.levels(column)
+        codes, level = node.levels(column)
         if len(codes) <= FEW_LEVELS:
-            sides: list[Array] = [
-                bits >> np.arange(len(codes)) & 1 for bits in range(2, 2 ** len(codes), 2)
-            ]
+            splits = every_subset(node, column, codes, first_bit=1)
         else:
-            level = node.criterion.tally(node.criterion.sums(group, len(codes))).level
-            rank = np.argsort(np.argsort(level, kind="stable"))
-            sides = [rank < size for size in range(1, len(codes))]
-        return [self._less_penalty(node, parting(node, column, codes, side)) for side in sides]
+            means = node.criterion.tally(node.criterion.sums(level, len(codes))).mean
+            splits = ordered_subsets(node, column, codes, means)
+        return [self._less_penalty(node, split) for split in splits]
 
     def _less_penalty(self, node: Node, split: Split) -> Split:
         """`level_penalty` takes from a set of levels' gain what they would gain by chance."""

@@ -11,7 +11,7 @@ from hornbeam.candidates.search import Contenders, Search, count_cuts
 from hornbeam.growing.c45 import C45Grower
 from hornbeam.growing.cart import cuts
 from hornbeam.growing.id3 import Id3Grower
-from hornbeam.growing.nodes import Node, Split, best_places
+from hornbeam.growing.nodes import Node, Split, top_indices
 from hornbeam.kernels.information import ALMOST
 from hornbeam.outcomes.criteria import Criterion, Entropy, Tally
 from hornbeam.tree.conditions import Condition, cut_conditions, level_conditions
@@ -144,7 +144,7 @@ class C45Search(Search):
         if len(distinct) < 2:
             return Contenders([], 0)
         tallies, splits = self._known(node, column).of_cuts(group, len(distinct)), []
-        for at in best_places(-tallies.weighted_impurity, most, margin).tolist():
+        for at in top_indices(-tallies.weighted_impurity, most, margin).tolist():
             cut = cut_conditions(column, float(distinct[at]), None)
             split = self._scored(node, cut, tallies[at], "lost to another cut of its column")
             if entered is None or split.gain > entered.gain + margin:

@@ -13,7 +13,7 @@ from hornbeam.cli.learning import LearningFlags, ProblemFlags
 from hornbeam.errors import HornbeamError, not_found, quoted
 from hornbeam.learners.recipe import Recipe
 from hornbeam.learners.registry import LEARNERS, learner_of
-from hornbeam.outcomes.registry import outcome_for
+from hornbeam.outcomes.registry import outcome_for, outcome_of
 from hornbeam.settings import Settings, Task
 from hornbeam.table.cells import level_code
 from hornbeam.table.files.names import find_column
@@ -33,6 +33,7 @@ def recipe_for(
     learner, outcome = learner_of(Settings()), outcome_for(task)
     if isinstance(flags, LearningFlags):
         kind, learner = Recipe, LEARNERS[flags.learner_name]
+        outcome = outcome_of(flags.criterion) if flags.criterion else outcome
         given |= {
             name: getattr(flags, name)
             for name in ("criterion", "prune_by", "search", "confidence", "min_cases")

@@ -24,7 +24,7 @@ class Agreement:
 
     schema: Schema
     targets: tuple[Target, ...]
-    narrow: bool
+    is_float32: bool
     weighted: bool
     class_rows: Ints
 
@@ -44,7 +44,7 @@ class Agreement:
         values, y, weights = data.values, data.y, data.weights
         pairs = list(zip(data.schema.columns, self.schema.columns, strict=True))
         if any(own != agreed for own, agreed in pairs):
-            values = values.astype(np.float32 if self.narrow else np.float64)
+            values = values.astype(np.float32 if self.is_float32 else np.float64)
         for at, (own, agreed) in enumerate(pairs):
             if own.levels != agreed.levels:
                 codes = np.append(_places(own.levels, agreed.levels), np.nan)
@@ -85,11 +85,13 @@ def agree(summaries: Sequence[PartitionSummary]) -> Agreement:
         raise HornbeamError("Every weight is zero; at least one must be a non-zero number.")
 
     always_blank = np.all([each.blank for each in summaries], axis=0).any()
-    narrow = all(each.narrow if always_blank else each.narrow_if_told for each in summaries)
+    is_float32 = all(
+        each.is_float32 if always_blank else each.float32_but_for_blanks for each in summaries
+    )
     return Agreement(
         Schema(columns, first.schema.named),
         (target,),
-        narrow and all(len(column.levels) <= FLOAT32_LEVELS for column in columns),
+        is_float32 and all(len(column.levels) <= FLOAT32_LEVELS for column in columns),
         any(each.weighted for each in summaries),
         class_rows,
     )

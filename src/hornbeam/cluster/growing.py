@@ -69,7 +69,7 @@ def grow_on_cluster(
         return Outline(splits, 0, size.rows)
 
     outline = grow_best_first(grow, rules, settings.max_leaf_nodes)
-    tree = builder_of(outline, agreement.census, settings, agreement.narrow)
+    tree = builder_of(outline, agreement.census, settings, agreement.is_float32)
     context = table.workers.share(Routing(table.binning, selection, tree.questions()))
     shape = outline.parent, outline.leaves, outline.sizes
     sums = ClusterSums(*shape, settings.by_weight, table.workers, context)
@@ -116,7 +116,7 @@ def _grower(
 ) -> _Grower:
     n_bins, width = histogram_shape(table.layout, rules)
     histogram_bytes = 8 * n_bins * width
-    cell_bytes = 4 if table.agreement.narrow else 8
+    cell_bytes = 4 if table.agreement.is_float32 else 8
     row_bytes = cell_bytes * len(table.problem.n_levels) + 8 * (1 + len(table.problem.weights))
     n_threads, thread_memory = table.workers.resources()
     affordable = MEMORY_SHARE * thread_memory

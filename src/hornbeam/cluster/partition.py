@@ -31,8 +31,8 @@ class PartitionSummary:
     schema: Schema
     targets: tuple[Target, ...]
     blank: Flags  # the columns with nothing but gaps here, whose kind this partition cannot tell
-    narrow: bool  # all columns fit float32
-    narrow_if_told: bool  # all but the blank ones do
+    is_float32: bool  # all columns fit float32
+    float32_but_for_blanks: bool  # all but the blank ones do
     weighted: bool
     class_rows: Ints  # those that weigh something; a numeric target counts as one class
     checksum: int
@@ -91,17 +91,17 @@ def read_partition(
 
     blank = np.isnan(values[0])
     blank[blank] = [np.isnan(values[:, at]).all() for at in np.flatnonzero(blank)]
-    narrow = narrow_if_told = values.dtype == np.float32
-    if blank.any() and not narrow:
+    is_float32 = float32_but_for_blanks = values.dtype == np.float32
+    if blank.any() and not is_float32:
         told = {*listed_categories(categorical, schema.names), *np.flatnonzero(blank).tolist()}
-        narrow_if_told = encode_training(X, told)[1].dtype == np.float32
+        float32_but_for_blanks = encode_training(X, told)[1].dtype == np.float32
     data = Dataset(schema, targets, values, encoded, weights)
     summary = PartitionSummary(
         schema=schema,
         targets=targets,
         blank=blank,
-        narrow=narrow,
-        narrow_if_told=narrow_if_told,
+        is_float32=is_float32,
+        float32_but_for_blanks=float32_but_for_blanks,
         weighted=weights is not None,
         class_rows=np.bincount(data.strata, data.census.counts).astype(np.int64),
         checksum=_checksum(values, encoded, weights),

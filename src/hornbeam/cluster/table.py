@@ -1,6 +1,6 @@
 """The rows on a cluster as a `Table`, from which `learn` takes CART's usual steps."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -22,7 +22,7 @@ from hornbeam.growing.forced import ForcedSplit
 from hornbeam.learners.parameters import feature_count
 from hornbeam.learners.recipe import Recipe
 from hornbeam.learners.tables import Table
-from hornbeam.settings import Settings
+from hornbeam.settings import HISTOGRAM_CRITERIA, Settings
 from hornbeam.table.dataset import Census, Dataset
 from hornbeam.tree.data import TreeData
 
@@ -51,9 +51,9 @@ class ClusterTable(Table):
         others = ~held if self.rows is None else self.rows & ~held
         return replace(self, rows=others), replace(self, rows=held)
 
-    def total(self, question: Callable[[Dataset], Any]) -> Any:
+    def sum_over_parts(self, function: Callable[[Dataset], Any]) -> Any:
         binned = self.binned
-        return binned.workers.ask("Scoring", _ask, added, binned.context, self.rows, question)
+        return binned.workers.ask("Scoring", _ask, added, binned.context, self.rows, function)
 
 
 def _ask(
@@ -92,7 +92,7 @@ def open_dask_table(
     recipe.check()
     if groups is not None:
         raise HornbeamError("groups cannot be honoured on a cluster.")
-    _refuse_unsupported(recipe.parameters, as_table(X).shape[1])
+    _refuse_unsupported(recipe, as_table(X).shape[1])
     if y is None:
         raise HornbeamError("A tree requires y to be passed, but the target y is None.")
     if getattr(y, "ndim", 1) > 1 and y.shape[1] > 1:
@@ -100,11 +100,12 @@ def open_dask_table(
     return spread_table(recipe, lambda work: map_rows(work, X, y, weights))
 
 
-def _refuse_unsupported(given: Mapping[str, Any], n_columns: int) -> None:
+def _refuse_unsupported(recipe: Recipe, n_columns: int) -> None:
     """Name the first parameter whose value needs all the rows on one machine."""
 
+    given = recipe.parameters
     refused = {
-        "criterion": given["criterion"] in ("absolute_error", "poisson"),
+        "criterion": given["criterion"] not in (*HISTOGRAM_CRITERIA, *recipe.outcome.aliases),
         "splitter": given["splitter"] != "best",
         "max_features": feature_count(given["max_features"], n_columns) < n_columns,
         "monotonic_cst": given["monotonic_cst"] is not None,

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
-from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -29,14 +28,8 @@ NOT_METADATA = {"check_input": UNUSED}
 Estimator = TypeVar("Estimator", bound="TreeEstimator")
 
 
-@dataclass_transform(kw_only_default=True, eq_default=False)
-def with_parameters(estimator: type[Estimator]) -> type[Estimator]:
-    """Make its fields keywords that the constructor only stores, as scikit-learn requires."""
-    return dataclass(kw_only=True, eq=False, repr=False)(estimator)
-
-
 class TreeEstimator(BaseEstimator):  # type: ignore[misc]
-    """A subclass names its learner, and has that learner's parameters as its fields."""
+    """A subclass names its learner, and lists that learner's parameters in its constructor."""
 
     __metadata_request__predict: ClassVar = NOT_METADATA
     _learner: ClassVar[Learner] = LEARNERS[Settings().algorithm]
@@ -44,6 +37,10 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
 
     n_jobs: int | None
     tree_: Tree
+
+    def _store(self, given: dict[str, Any]) -> None:
+        """Keep the constructor's arguments untouched, as scikit-learn's cloning requires."""
+        self.__dict__.update({name: value for name, value in given.items() if value is not self})
 
     def __hornbeam_recipe__(self) -> Recipe:
         """What this estimator learns, for the functions that grow more trees like its own."""

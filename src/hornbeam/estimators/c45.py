@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from hornbeam.estimators.base import TreeClassifier, with_parameters
+from hornbeam.estimators.base import TreeClassifier
 from hornbeam.learners.registry import LEARNERS
 
 
-@with_parameters
 class C45Classifier(TreeClassifier):
     """Quinlan's C4.5, as in Weka's J48: gain ratio, shared gaps and pessimistic pruning.
 
@@ -28,9 +27,14 @@ class C45Classifier(TreeClassifier):
 
     _learner = LEARNERS["c45"]
 
-    prune: bool = True
-    confidence: float = 0.25
-    min_cases: float = 2
-    max_depth: int | None = None
-    categorical_features: Any = "auto"
-    n_jobs: int | None = None
+    def __init__(
+        self,
+        *,
+        prune: bool = True,
+        confidence: float = 0.25,
+        min_cases: float = 2,
+        max_depth: int | None = None,
+        categorical_features: Any = "auto",
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())

@@ -5,43 +5,13 @@ from typing import Any, ClassVar, Self
 from sklearn.base import MultiOutputMixin
 from sklearn.utils import Bunch
 
-from hornbeam.estimators.base import (
-    NOT_METADATA,
-    TreeClassifier,
-    TreeEstimator,
-    TreeRegressor,
-    with_parameters,
-)
+from hornbeam.estimators.base import NOT_METADATA, TreeClassifier, TreeEstimator, TreeRegressor
 from hornbeam.learners.parameters import feature_count
 from hornbeam.pruning.cost_complexity import pruning_sequence
 
 
-@with_parameters
 class _Cart(MultiOutputMixin, TreeEstimator):  # type: ignore[misc]
     __metadata_request__fit: ClassVar = NOT_METADATA
-
-    criterion: str
-    splitter: str = "best"
-    max_depth: int | None = None
-    min_samples_split: float = 2
-    min_samples_leaf: float = 1
-    min_weight_fraction_leaf: float = 0.0
-    max_features: float | str | None = None
-    random_state: Any = None
-    max_leaf_nodes: int | None = None
-    min_impurity_decrease: float = 0.0
-    ccp_alpha: float = 0.0
-    monotonic_cst: Any = None
-    categorical_features: Any = "auto"
-    thresholds: str = "midpoint"
-    prune: str | None = None
-    prune_by: str = "error"
-    cv: Any = 10
-    forced_splits: dict[str, Any] | None = None
-    search: str = "greedy"
-    shrinkage: float | str = 0
-    level_penalty: float = 0.0
-    n_jobs: int | None = None
 
     def fit(
         self,
@@ -70,7 +40,6 @@ class _Cart(MultiOutputMixin, TreeEstimator):  # type: ignore[misc]
         return Bunch(ccp_alphas=sequence.alphas / weight, impurities=sequence.risks / weight)
 
 
-@with_parameters
 class DecisionTreeClassifier(TreeClassifier, _Cart):
     """A CART classification tree, grown exactly, from a table as it is.
 
@@ -93,9 +62,35 @@ class DecisionTreeClassifier(TreeClassifier, _Cart):
     >>> print(model.tree_)
     """
 
-    criterion: str = "gini"
-    class_weight: Any = None
-    costs: dict[tuple[Any, Any], float] | None = None
+    def __init__(
+        self,
+        *,
+        criterion: str = "gini",
+        splitter: str = "best",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: float | str | None = None,
+        random_state: Any = None,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        class_weight: Any = None,
+        ccp_alpha: float = 0.0,
+        monotonic_cst: Any = None,
+        categorical_features: Any = "auto",
+        thresholds: str = "midpoint",
+        prune: str | None = None,
+        prune_by: str = "error",
+        cv: Any = 10,
+        costs: dict[tuple[Any, Any], float] | None = None,
+        forced_splits: dict[str, Any] | None = None,
+        search: str = "greedy",
+        shrinkage: float | str = 0,
+        level_penalty: float = 0.0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -103,7 +98,6 @@ class DecisionTreeClassifier(TreeClassifier, _Cart):
         return tags
 
 
-@with_parameters
 class DecisionTreeRegressor(TreeRegressor, _Cart):
     """A CART regression tree, grown exactly, from a table as it is.
 
@@ -113,4 +107,30 @@ class DecisionTreeRegressor(TreeRegressor, _Cart):
     >>> model = DecisionTreeRegressor(max_leaf_nodes=12, shrinkage="cv").fit(X, y)
     """
 
-    criterion: str = "squared_error"
+    def __init__(
+        self,
+        *,
+        criterion: str = "squared_error",
+        splitter: str = "best",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: float | str | None = None,
+        random_state: Any = None,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        ccp_alpha: float = 0.0,
+        monotonic_cst: Any = None,
+        categorical_features: Any = "auto",
+        thresholds: str = "midpoint",
+        prune: str | None = None,
+        prune_by: str = "error",
+        cv: Any = 10,
+        forced_splits: dict[str, Any] | None = None,
+        search: str = "greedy",
+        shrinkage: float | str = 0,
+        level_penalty: float = 0.0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())

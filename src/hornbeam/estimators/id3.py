@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from hornbeam.estimators.base import TreeClassifier, with_parameters
+from hornbeam.estimators.base import TreeClassifier
 from hornbeam.learners.registry import LEARNERS
 
 
-@with_parameters
 class ID3Classifier(TreeClassifier):
     """Quinlan's ID3: information gain, one branch for each category, and no pruning.
 
@@ -22,7 +21,12 @@ class ID3Classifier(TreeClassifier):
 
     _learner = LEARNERS["id3"]
 
-    max_depth: int | None = None
-    min_samples_split: float = 2
-    categorical_features: Any = "auto"
-    n_jobs: int | None = None
+    def __init__(
+        self,
+        *,
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        categorical_features: Any = "auto",
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())

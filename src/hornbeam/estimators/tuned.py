@@ -2,13 +2,7 @@
 
 from typing import Any, ClassVar, Self
 
-from hornbeam.estimators.base import (
-    TreeClassifier,
-    TreeEstimator,
-    TreeRegressor,
-    set_fitted,
-    with_parameters,
-)
+from hornbeam.estimators.base import TreeClassifier, TreeEstimator, TreeRegressor, set_fitted
 from hornbeam.estimators.c45 import C45Classifier
 from hornbeam.estimators.cart import DecisionTreeClassifier, DecisionTreeRegressor
 from hornbeam.tuning.search import Size, Trial, Tuning
@@ -17,16 +11,8 @@ from hornbeam.tuning.search import Size, Trial, Tuning
 __all__ = ["Size", "Trial", "TunedTreeClassifier", "TunedTreeRegressor"]
 
 
-@with_parameters
 class _Tuned(TreeEstimator):
     _contenders: ClassVar[tuple[type[TreeEstimator], ...]]
-
-    max_leaf_nodes: int | None = None
-    max_depth: int | None = None
-    cv: Any = 5
-    categorical_features: Any = "auto"
-    random_state: Any = None
-    n_jobs: int | None = None
 
     def __hornbeam_recipe__(self) -> Tuning:
         return Tuning(**vars(super().__hornbeam_recipe__()))
@@ -42,7 +28,6 @@ class _Tuned(TreeEstimator):
         return set_fitted(self, self.best_estimator_.tree_, y)
 
 
-@with_parameters
 class TunedTreeClassifier(TreeClassifier, _Tuned):
     """The most accurate classification tree that cross-validation can find within a size.
 
@@ -61,10 +46,20 @@ class TunedTreeClassifier(TreeClassifier, _Tuned):
 
     _contenders = DecisionTreeClassifier, C45Classifier
 
-    costs: dict[tuple[Any, Any], float] | None = None
+    def __init__(
+        self,
+        *,
+        max_leaf_nodes: int | None = None,
+        max_depth: int | None = None,
+        cv: Any = 5,
+        costs: dict[tuple[Any, Any], float] | None = None,
+        categorical_features: Any = "auto",
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
 
 
-@with_parameters
 class TunedTreeRegressor(TreeRegressor, _Tuned):
     """The regression tree of least squared error that cross-validation can find within a size.
 
@@ -74,3 +69,15 @@ class TunedTreeRegressor(TreeRegressor, _Tuned):
     """
 
     _contenders = (DecisionTreeRegressor,)
+
+    def __init__(
+        self,
+        *,
+        max_leaf_nodes: int | None = None,
+        max_depth: int | None = None,
+        cv: Any = 5,
+        categorical_features: Any = "auto",
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())

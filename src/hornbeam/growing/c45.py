@@ -34,7 +34,7 @@ class C45Grower(Grower):
         tree = collapse(tree, subtree_errors >= errors - NO_BETTER)
         return self.prune(tree) if self.settings.prune else tree
 
-    def is_large(self, rows: Floats, weight: Floats) -> Flags:
+    def can_split(self, rows: Floats, weight: Floats) -> Flags:
         return weight >= ALMOST * 2 * self.settings.min_cases
 
     def compare_columns(self, scores: Array) -> Contest:
@@ -47,13 +47,13 @@ class C45Grower(Grower):
         # Columns with nearly a level for each row would inflate the average gain.
         has_few = self.table.n_levels < MANY_LEVELS * len(self.data) * ALMOST
         averaged = usable & (has_few | ~has_few.any())
-        # Without this bar, a test that barely splits would win by its tiny split information.
+        # Without this minimum, a test that barely splits would win by its tiny split information.
         average = ratio((gain * averaged).sum(axis=-1), averaged.sum(axis=-1))
         eligible = usable & (gain > TIE) & (gain >= average[..., None] - NEAR_AVERAGE)
         eligible &= averaged.any(axis=-1, keepdims=True)
         best = ratio(gain * eligible, split_information).max(axis=-1, keepdims=True)
         tied = eligible & (gain >= best * split_information - TIE)
-        return Contest(scores, cut_penalty, usable, averaged, average, eligible, tied)
+        return Contest(scores, usable, eligible, tied, cut_penalty, averaged, average)
 
     def thresholds(self, columns: Ints, low: Floats, high: Floats) -> Floats:
         """For each cut, the greatest value in the whole table that is not above its midpoint."""
@@ -71,7 +71,11 @@ class C45Grower(Grower):
         return threshold
 
     def prune(self, grown: TreeData) -> TreeData:
-        """Pessimistic pruning, which needs no held-out rows. The walk itself is a kernel."""
+        """Replace a subtree by a leaf, or by its largest branch, unless that would err more.
+
+        A leaf's errors are estimated by their upper confidence limit, so no rows are held out. The
+        walk from the leaves up is in `kernels/pessimistic.py`; here is only its work space.
+        """
         tree, n_rows, confidence = Builder.of(grown), len(self.data), self.settings.confidence
         entries, counts = whole_rows(n_rows, 2 * n_rows), np.zeros((2, *grown.class_rows.shape))
         tallies = NodeCounts(tree.nodes, *counts)

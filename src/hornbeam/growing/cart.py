@@ -1,24 +1,27 @@
 """CART: split a node in two where that lowers impurity most, then do the same to each half.
 
-This is the definition, in plain NumPy. It grows textbook-sized tables and every criterion that has
-no kernel, and it lists the cuts that `explain` shows. `fast_cart` grows the same trees at speed.
+This is the definition, in plain NumPy. It grows a program's first textbook-sized tables and every
+criterion that has no kernel, and it lists the splits that `explain` shows. `fast_cart` grows the
+same trees at speed.
 """
 
 import heapq
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from hornbeam.arrays import Array, Ints
-from hornbeam.growing.nodes import Node, Split, best_places
+from hornbeam.arrays import Array, Floats, Ints
+from hornbeam.growing.nodes import Node, Split, top_indices
+from hornbeam.outcomes.criteria import Tally
 from hornbeam.settings import Settings
 from hornbeam.table.dataset import Dataset, Profile
 from hornbeam.tree.builder import Builder
 from hornbeam.tree.conditions import level_conditions
 from hornbeam.tree.data import TreeData
 
+LEFT, RIGHT = 0, 1
 FEW_LEVELS = 10  # up to this many, every subset of a column's levels can be tried
 # The settings that only the engine knows.
 ENGINE_ONLY = "search", "splitter", "max_features", "monotonic_cst", "level_penalty"
@@ -27,7 +30,7 @@ ENGINE_ONLY = "search", "splitter", "max_features", "monotonic_cst", "level_pena
 def grow(data: Dataset, settings: Settings, profile: Profile) -> TreeData:
     """An unpruned tree. The leaf that gains most goes first, in case leaves are limited."""
     tree = Builder(data, settings)
-    root = Node(data, settings, np.arange(len(data)), narrow=data.values.dtype == np.float32)
+    root = Node(data, settings, np.arange(len(data)), is_float32=data.is_float32)
     columns = range(len(data.schema.columns))
     waiting: list[tuple[Any, ...]] = []
 
@@ -72,44 +75,60 @@ def cuts(node: Node, column: int, most: int | None = None) -> list[Split]:
 
     Gaps are tried on each side. They sort last, so the last cut parts them from all the values.
     """
-    values, group = np.unique(node.cells(column), return_inverse=True)
-    if (n_groups := len(values)) < 2:
+    values, rank = np.unique(node.cells(column), return_inverse=True)
+    if (n_values := len(values)) < 2:
         return []
-    has_gaps = math.isnan(values[-1])
-    ways = {1 if has_gaps else None: node.criterion.of_cuts(group, n_groups)}
-    if has_gaps:
-        ways[0] = node.criterion.of_cuts((group + 1) % n_groups, n_groups)[1:]
+    tallies_by_gap_branch: dict[int | None, Tally] = {None: node.criterion.of_cuts(rank, n_values)}
+    if math.isnan(values[-1]):
+        gaps_first = (rank + 1) % n_values  # so that they go left of every cut
+        tallies_by_gap_branch = {
+            RIGHT: tallies_by_gap_branch[None],
+            LEFT: node.criterion.of_cuts(gaps_first, n_values)[1:],
+        }
+
     found = {}
-    for gap_branch, tallies in ways.items():
+    for gap_branch, tallies in tallies_by_gap_branch.items():
         objections = node.objections(column, tallies)
         merits = np.where(objections == "", -tallies.weighted_impurity, -np.inf)
-        places = best_places(merits, most, node.criterion.margin)
-        thresholds = node.thresholds(column, values[places], values[places + 1])
-        for at, threshold in zip(places.tolist(), thresholds, strict=True):
+        best = top_indices(merits, most, node.criterion.margin)
+        thresholds = node.thresholds(column, values[best], values[best + 1])
+        for at, threshold in zip(best.tolist(), thresholds, strict=True):
             conditions = node.cut(column, threshold, gap_branch)
-            found[at, gap_branch == 0] = node.scored(conditions, tallies[at], objections[at])
+            found[at, gap_branch == LEFT] = node.scored(conditions, tallies[at], objections[at])
     return [found[place] for place in sorted(found)]
 
 
-def subsets(node: Node, column: int) -> Iterator[Split]:
+def subsets(node: Node, column: int) -> list[Split]:
     """Ways to part a column's levels in two. Gaps count as one more level.
 
     With two classes or a number, the best is a cut of the levels in order of rate or mean
     (Breiman and others, 1984), unless a limit on the size of leaves rules that cut out.
     """
-    codes, group = node.levels(column)
-    orderings, is_few = node.criterion.orderings(group, len(codes)), len(codes) <= FEW_LEVELS
-    must_try_all = len(orderings) > 1
-    for keys in () if must_try_all and is_few else orderings:
-        rank = np.argsort(np.argsort(keys, kind="stable"))
-        for size in range(1, len(codes)):
-            yield (split := parting(node, column, codes, rank < size))
-            must_try_all |= bool(split.objection)
-    for members in range(1, 2 ** (len(codes) - 1)) if must_try_all and is_few else ():
-        yield parting(node, column, codes, members >> np.arange(len(codes)) & 1)
+    codes, level = node.levels(column)
+    orderings, are_few = node.criterion.orderings(level, len(codes)), len(codes) <= FEW_LEVELS
+    if are_few and len(orderings) > 1:
+        return every_subset(node, column, codes)
+    splits = [split for keys in orderings for split in ordered_subsets(node, column, codes, keys)]
+    if are_few and any(split.objection for split in splits):
+        splits += every_subset(node, column, codes)
+    return splits
 
 
-def parting(node: Node, column: int, codes: Ints, side: Array) -> Split:
+def ordered_subsets(node: Node, column: int, codes: Ints, keys: Floats) -> list[Split]:
+    """The cuts of the levels once they are sorted by `keys`."""
+    rank = np.argsort(np.argsort(keys, kind="stable"))
+    return [subset_split(node, column, codes, rank < size) for size in range(1, len(codes))]
+
+
+def every_subset(node: Node, column: int, codes: Ints, first_bit: int = 0) -> list[Split]:
+    """The bits of a counter give each level's side. One level stays put, or each comes twice."""
+    bits = np.arange(len(codes))
+    counters = (count << first_bit for count in range(1, 2 ** (len(codes) - 1)))
+    return [subset_split(node, column, codes, counter >> bits & 1) for counter in counters]
+
+
+def subset_split(node: Node, column: int, codes: Ints, side: Array) -> Split:
     """The split that keeps together the levels of one `side`, with the first level on the left."""
     is_left = side == side[0]
-    return node.split(level_conditions(column, [codes[is_left].tolist(), codes[~is_left].tolist()]))
+    groups = [codes[is_left].tolist(), codes[~is_left].tolist()]
+    return node.score_split(level_conditions(column, groups))

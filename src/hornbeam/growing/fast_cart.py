@@ -40,7 +40,7 @@ def grow_cart(
     outline = grow_best_first(grow, rules, settings.max_leaf_nodes)
     if settings.search == "lookahead":
         outline = Lookahead(engine, settings, rules).improve(outline, rows)
-    tree = builder_of(outline, data, settings, data.values.dtype == np.float32)
+    tree = builder_of(outline, data, settings, data.is_float32)
     tree.outcome = outcome_at(outline, data, settings, rows, engine.threads_for(len(rows) // 8))
     if settings.monotonic_cst is not None:
         value = _within_constraints(outline, tree.outcome.value, settings.monotonic_cst)

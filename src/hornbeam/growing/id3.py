@@ -2,6 +2,9 @@
 
 A gap is one more value. Below its own test a categorical column has a single value, so it gains
 nothing and is never chosen again. A column with many numbers is cut in two, and can be cut again.
+
+A test's gain is the node's entropy less the weighted mean of its branches' entropies, which
+`kernels/information.py` measures. `Grower.grow_in_full` is the loop from the root down.
 """
 
 from dataclasses import replace
@@ -33,20 +36,17 @@ class Id3Grower(Grower):
         heaviest = heaviest_branches(tree.n_children, tree.weight, ALMOST)
         return replace(tree, missing_branch=np.where(has_route, tree.missing_branch, heaviest))
 
-    def is_large(self, rows: Floats, weight: Floats) -> Flags:
+    def can_split(self, rows: Floats, weight: Floats) -> Flags:
         return rows >= self.settings.min_samples_split
 
     def compare_columns(self, scores: Array) -> Contest:
         """The greatest gain wins, if there is any."""
         gain = scores["gain"]
-        none, tied = np.zeros_like(gain), gain >= gain.max(axis=-1, keepdims=True) - TIE
-        return Contest(
-            scores, none, scores["possible"], none > 0, none[..., 0], gain > 0, tied & (gain > 0)
-        )
+        is_best = gain >= gain.max(axis=-1, keepdims=True) - TIE
+        return Contest(scores, scores["possible"], eligible=gain > 0, tied=is_best & (gain > 0))
 
     def thresholds(self, columns: Ints, low: Floats, high: Floats) -> Floats:
-        narrow = self.data.values.dtype == np.float32
-        return thresholds_of(self.data.schema, columns, low, high, "midpoint", narrow)
+        return thresholds_of(self.data.schema, columns, low, high, "midpoint", self.data.is_float32)
 
 
 def few_numbers_as_categories(data: Dataset) -> Dataset:

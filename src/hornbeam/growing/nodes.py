@@ -50,7 +50,7 @@ class Node:
     settings: Settings
     rows: Ints
     shares: Floats | None = None
-    narrow: bool | None = None  # as in `thresholds_between`
+    is_float32: bool | None = None  # as in `thresholds_between`
 
     @cached_property
     def criterion(self) -> Criterion:
@@ -94,7 +94,9 @@ class Node:
 
     def thresholds(self, column: int, low: Floats, high: Floats) -> list[float]:
         style = self.settings.thresholds
-        return list(thresholds_between(self.column(column), low, high, style, self.narrow).tolist())
+        return list(
+            thresholds_between(self.column(column), low, high, style, self.is_float32).tolist()
+        )
 
     def cut(self, column: int, threshold: float, gap_branch: int | None) -> tuple[Condition, ...]:
         """The branches of a cut. That of ordered levels lists them all."""
@@ -112,7 +114,7 @@ class Node:
         """Of the branches, without the rows that none of them takes whole."""
         return self.criterion.of_branches(self.sides(conditions), len(conditions) + 1)[:-1]
 
-    def split(self, conditions: Sequence[Condition]) -> Split:
+    def score_split(self, conditions: Sequence[Condition]) -> Split:
         """Any split, scored as CART scores it."""
         tally = self.tally(conditions)
         return self.scored(conditions, tally, str(self.objections(conditions[0].column, tally)))
@@ -134,8 +136,8 @@ class Node:
             "leaves a branch whose values are all zero": self.criterion.is_unpredictable(tally),
         }
         if settings.monotonic_cst and settings.criterion != "absolute_error":
-            rise = np.diff(tally.level, axis=-1)[..., 0] * settings.monotonic_cst[column]
-            noise = GAIN_TIE * np.abs(tally.level).sum(axis=-1)
+            rise = np.diff(tally.mean, axis=-1)[..., 0] * settings.monotonic_cst[column]
+            noise = GAIN_TIE * np.abs(tally.mean).sum(axis=-1)
             breaches["goes against the monotonic constraint"] = rise < -noise
         first = np.argmax([*breaches.values(), np.ones(tally.rows.shape[:-1], bool)], axis=0)
         return np.asarray(np.array([*breaches, ""], object)[first], object)
@@ -153,7 +155,7 @@ class Node:
         return bool((pairing[ours] == theirs).all())
 
 
-def best_places(merits: Floats, most: int | None, margin: float) -> Ints:
+def top_indices(merits: Floats, most: int | None, margin: float) -> Ints:
     """The places, in order, of the `most` greatest merits and of any that tie with those."""
     if most is None or len(merits) <= most:
         return np.arange(len(merits))

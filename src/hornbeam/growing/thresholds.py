@@ -13,11 +13,11 @@ ROUND_SPANS = (DAY, DAY // 24, DAY // 1440, 10**6, 10**3, 1)  # microseconds, co
 
 
 def thresholds_between(
-    column: Column, low: Floats, high: Floats, style: str, narrow: bool | None
+    column: Column, low: Floats, high: Floats, style: str, is_float32: bool | None
 ) -> Floats:
     """A column's thresholds, which are infinite where only gaps lie above the cut.
 
-    `narrow` says that the column came as float32; with None, the values themselves decide.
+    `is_float32` says that the column came as float32; with None, the values themselves decide.
     """
     thresholds, is_cut = np.full(len(low), np.inf), np.isfinite(high)
     low, high = low[is_cut], high[is_cut]
@@ -26,33 +26,33 @@ def thresholds_between(
     elif column.is_temporal:
         thresholds[is_cut] = clock_thresholds(low, high, style, column.kind == "date")
     else:
-        if narrow is None:
+        if is_float32 is None:
             with np.errstate(over="ignore"):
-                narrow = all(np.array_equal(x.astype(np.float32), x) for x in (low, high))
-        thresholds[is_cut] = number_thresholds(low, high, style, narrow)
+                is_float32 = all(np.array_equal(x.astype(np.float32), x) for x in (low, high))
+        thresholds[is_cut] = number_thresholds(low, high, style, is_float32)
     return thresholds
 
 
 def thresholds_of(
-    schema: Schema, columns: Ints, low: Floats, high: Floats, style: str, narrow: bool
+    schema: Schema, columns: Ints, low: Floats, high: Floats, style: str, is_float32: bool
 ) -> Floats:
     """The same for cuts of several columns. Those of plain numbers are all done at once."""
-    thresholds = thresholds_between(Column(""), low, high, style, narrow)
+    thresholds = thresholds_between(Column(""), low, high, style, is_float32)
     for at, column in enumerate(schema.columns):
         if (column.is_temporal or column.ordered) and (own := columns == at).any():
-            thresholds[own] = thresholds_between(column, low[own], high[own], style, narrow)
+            thresholds[own] = thresholds_between(column, low[own], high[own], style, is_float32)
     return thresholds
 
 
-def number_thresholds(low: Floats, high: Floats, style: str, narrow: bool = False) -> Floats:
-    """Thresholds for numbers. `narrow` says that the column came as float32."""
+def number_thresholds(low: Floats, high: Floats, style: str, is_float32: bool = False) -> Floats:
+    """Thresholds for numbers. `is_float32` says that the column came as float32."""
     if style == "observed":
         return high + 0.0
     with np.errstate(all="ignore"):
         centre = middle = low / 2 + high / 2
         if style == "round":
             radius = high / 4 - low / 4
-        elif narrow:
+        elif is_float32:
             # Every number up to the next float32 sends all float32 values the same way.
             below = middle.astype(np.float32)
             below = np.where(below > middle, np.nextafter(below, np.float32(-np.inf)), below)
@@ -61,7 +61,7 @@ def number_thresholds(low: Floats, high: Floats, style: str, narrow: bool = Fals
         else:
             radius = 2 * np.spacing(np.maximum(np.abs(low), np.abs(high)))
         short = _shortest_decimal(centre, radius)
-        if narrow and style != "round":
+        if is_float32 and style != "round":
             short = np.where(short >= below, short, middle)
     fallback = np.where((low <= middle) & (middle < high), middle, low)
     return np.where((low <= short) & (short < high), short, fallback) + 0.0

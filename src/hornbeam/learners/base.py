@@ -5,7 +5,7 @@ Showing a saved tree needs its learner's name, so a learner imports its kernels 
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from hornbeam.learners.parameters import Parameter
@@ -28,7 +28,11 @@ class Options:
     cv: Any = 10
     forced: "ForcedSplit | None" = None
     choose_shrinkage: bool = False
-    n_jobs: int | None = None
+    given: Mapping[str, Any] = field(default_factory=dict)  # all the parameters, as they came
+
+    @property
+    def n_jobs(self) -> int | None:
+        return self.given.get("n_jobs")
 
 
 class Learner(ABC):
@@ -52,7 +56,7 @@ class Learner(ABC):
         self, settings: Settings, given: Mapping[str, Any], census: Census
     ) -> tuple[Settings, Options]:
         """Complete the settings from the parameters that are not simply one of them."""
-        return settings, Options(n_jobs=given.get("n_jobs"))
+        return settings, Options(given=given)
 
     @abstractmethod
     def learn(self, table: "Dataset | Table", settings: Settings, options: Options) -> TreeData:

@@ -26,7 +26,7 @@ from hornbeam.learners.parameters import (
     whole_number,
 )
 from hornbeam.outcomes.base import Outcome
-from hornbeam.settings import Settings
+from hornbeam.settings import HISTOGRAM_CRITERIA, Settings
 from hornbeam.table.dataset import Census, Dataset
 from hornbeam.tree.data import TreeData
 
@@ -91,7 +91,7 @@ class Cart(Learner):
         forced = parse_forced(given.get("forced_splits"), census.schema)
         cv, shrinkage = given.get("cv", Options.cv), given.get("shrinkage")
         _refuse_conflicts(settings, forced, bool(shrinkage))
-        options = Options(cv, forced, shrinkage == "cv", given.get("n_jobs"))
+        options = Options(cv, forced, shrinkage == "cv", given)
         return structs.replace(settings, seed=seed_of(given.get("random_state"))), options
 
     def learn(self, table: "Dataset | Table", settings: Settings, options: Options) -> TreeData:
@@ -116,7 +116,7 @@ def _refuse_conflicts(settings: Settings, forced: "ForcedSplit | None", shrinks:
             looks_ahead and is_random
         ),
         f'search="lookahead" cannot be used with the criterion "{settings.criterion}".': (
-            looks_ahead and settings.criterion in ("absolute_error", "poisson")
+            looks_ahead and settings.criterion not in HISTOGRAM_CRITERIA
         ),
         "monotonic_cst cannot be kept under lookahead, shrinkage or forced_splits.": (
             settings.monotonic_cst and (looks_ahead or shrinks or forced)

@@ -21,6 +21,16 @@ if TYPE_CHECKING:
     from hornbeam.candidates.search import Search
 
 
+_SWITCH = Form("True or False", lambda x: isinstance(x, bool | np.bool_))
+_OF_C45 = {
+    "prune": Parameter(_SWITCH, resolve=lambda given, _: "pessimistic" if given else None),
+    "confidence": Parameter(above_zero("above 0 and at most 0.5", 0.5)),
+    "min_cases": Parameter(above_zero("a number above 0")),
+    "max_depth": MAX_DEPTH,
+    "n_jobs": N_JOBS,
+}
+
+
 class Id3(Learner):
     name, defaults = "ID3", Settings(algorithm="id3", criterion="entropy")
     outcomes, multiway = (Classes,), True
@@ -49,14 +59,7 @@ class C45(Learner):
     outcomes, multiway, by_ratio = (Classes,), True, True
 
     def parameters(self, outcome: type[Outcome]) -> dict[str, Parameter]:
-        switch = Form("True or False", lambda x: isinstance(x, bool | np.bool_))
-        return {
-            "prune": Parameter(switch, resolve=lambda given, _: "pessimistic" if given else None),
-            "confidence": Parameter(above_zero("above 0 and at most 0.5", 0.5)),
-            "min_cases": Parameter(above_zero("a number above 0")),
-            "max_depth": MAX_DEPTH,
-            "n_jobs": N_JOBS,
-        }
+        return _OF_C45
 
     def prepare(self, data: Dataset) -> Dataset:
         """Weights that add up to 1, as boosting gives, are shares of the table."""
@@ -72,7 +75,7 @@ class C45(Learner):
             warnings.warn(
                 f"C4.5 reads weights as numbers of cases. These add up to only {weights.sum():g}, "
                 "too few to split; scale them up so that they average 1.",
-                stacklevel=5,
+                stacklevel=6,
             )
         return C45Grower(table, settings, thread_count(options.n_jobs)).grow()
 

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from msgspec import structs
 
 from hornbeam.errors import HornbeamError
 from hornbeam.learners.base import Learner, Options
+from hornbeam.learners.parameters import Parameter
 from hornbeam.learners.registry import learn
 from hornbeam.learners.tables import Table
 from hornbeam.outcomes.base import Outcome
@@ -34,8 +36,19 @@ class Recipe:
     def changed(self, **parameters: Any) -> Self:
         return replace(self, parameters={**self.parameters, **parameters})
 
-    def check(self) -> None:
+    @cached_property
+    def _unusual(self) -> dict[str, Parameter]:
+        """The parameters that differ from their settings' defaults, and so need looking at."""
+        found, absent = {}, object()
         for name, parameter in self.learner.parameters(self.outcome).items():
+            default = getattr(self.learner.defaults, name, absent)
+            value = self.parameters.get(name, default)
+            if name == "criterion" or type(value) is not type(default) or value != default:
+                found[name] = parameter
+        return found
+
+    def check(self) -> None:
+        for name, parameter in self._unusual.items():
             if name in self.parameters:
                 parameter.check(name, self.parameters[name])
 
@@ -62,8 +75,10 @@ class Recipe:
 
     def resolve(self, census: Census) -> tuple[Settings, Options]:
         """What the parameters mean for one table."""
-        defaults, known = self.learner.defaults, self.learner.parameters(self.outcome)
-        given = {"criterion": next(iter(self.outcome.criteria)), **self.parameters}
+        defaults, known = self.learner.defaults, self._unusual
+        if defaults.criterion not in self.outcome.criteria:
+            defaults = structs.replace(defaults, criterion=next(iter(self.outcome.criteria)))
+        given = self.parameters
         found: dict[str, Any] = {"weighted": census.weighted}
         for name in sorted(known.keys() & defaults.__struct_fields__, key="class_weight".__ne__):
             found[name] = known[name].resolve(given.get(name, getattr(defaults, name)), census)

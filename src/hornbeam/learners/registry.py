@@ -2,10 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from hornbeam.errors import not_found
+from hornbeam.errors import HornbeamError, not_found
 from hornbeam.learners.base import Learner, Options
 from hornbeam.learners.cart import Cart
 from hornbeam.learners.multiway import C45, Id3
+from hornbeam.outcomes.registry import outcome_of
 from hornbeam.settings import Settings
 from hornbeam.table.dataset import Dataset
 from hornbeam.tree.data import TreeData
@@ -24,4 +25,6 @@ def learner_of(settings: Settings) -> Learner:
 
 def learn(table: "Dataset | Table", settings: Settings, options: Options | None = None) -> TreeData:
     """Grow, size and shrink a tree. A `Dataset` has its sample weights, but no class weights."""
+    if outcome_of(settings.criterion).task != table.targets[0].task:  # kernels check no bounds
+        raise HornbeamError(f'The criterion "{settings.criterion}" does not suit the target.')
     return learner_of(settings).learn(table, settings, options or Options())

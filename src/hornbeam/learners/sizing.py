@@ -41,7 +41,7 @@ def fit_cart(rows: Dataset | Table, settings: Settings, options: Options) -> Tre
 
     if settings.prune == "holdout" and (parts := _hold_out(table, cv, settings.seed)):
         tree = grow(parts[0], options.forced)
-        tree = prune_by_losses(tree, parts[1].total(partial(node_losses, tree))[:, 0])
+        tree = prune_by_losses(tree, parts[1].sum_over_parts(partial(node_losses, tree))[:, 0])
     else:
         tree = grow(table, options.forced)
     if not folds:

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import count
 from typing import Any, Self
 
 import numpy as np
@@ -18,10 +19,13 @@ from hornbeam.outcomes.registry import outcome_of
 from hornbeam.settings import Settings
 from hornbeam.table.dataset import Census, Dataset
 from hornbeam.table.folds import hold_out, make_folds
+from hornbeam.table.schema import Target
 from hornbeam.tree.data import TreeData
 from hornbeam.wording import series
 
 TEXTBOOK_CELLS = 128
+PLAIN_FITS = 3  # after this many, a program that fits tiny tables gains by waiting for the engine
+_textbook_fits = count()
 
 
 class Table(ABC):
@@ -30,6 +34,10 @@ class Table(ABC):
     @property
     @abstractmethod
     def census(self) -> Census: ...
+
+    @property
+    def targets(self) -> tuple[Target, ...]:
+        return self.census.targets
 
     @abstractmethod
     def grow(self, settings: Settings, forced: ForcedSplit | None = None) -> TreeData:
@@ -40,7 +48,7 @@ class Table(ABC):
         """Rows to train on, and one in `parts` to test on; None if too few to spare any."""
 
     @abstractmethod
-    def total(self, question: Callable[[Dataset], Any]) -> Any:
+    def sum_over_parts(self, function: Callable[[Dataset], Any]) -> Any:
         """The sum of a function's answers over the parts in which the rows are kept."""
 
     def folds(self, cv: Any, seed: int) -> "list[tuple[MemoryTable, MemoryTable]]":
@@ -85,8 +93,8 @@ class MemoryTable(Table):
         rows = np.arange(len(self.data)) if self.rows is None else self.rows
         return replace(self, rows=rows[~is_held]), replace(self, rows=rows[is_held])
 
-    def total(self, question: Callable[[Dataset], Any]) -> Any:
-        return question(self.data)
+    def sum_over_parts(self, function: Callable[[Dataset], Any]) -> Any:
+        return function(self.data)
 
     def folds(self, cv: Any, seed: int) -> "list[tuple[MemoryTable, MemoryTable]]":
         place = np.cumsum(self.given.row_weights() > 0) - 1
@@ -100,9 +108,10 @@ class MemoryTable(Table):
         return replace(self, engine=self.engine.on_one_thread())
 
     def _is_textbook(self, settings: Settings) -> bool:
-        """Whether a student could work the table by hand. It needs no kernel compiled for it.
+        """Whether this is one of the first tables that a student could work by hand.
 
-        Its gains are ratios of small counts, so rounding cannot make the engine choose otherwise.
+        Plain CART grows it sooner than the engine can be compiled. Its gains are ratios of small
+        counts, so rounding cannot make the engine choose otherwise.
         """
         data = self.engine.data
         return (
@@ -111,4 +120,5 @@ class MemoryTable(Table):
             and settings.criterion in ("gini", "entropy")
             and not (settings.by_weight or settings.costs)
             and all(len(column.levels) < cart.FEW_LEVELS for column in data.schema.columns)
+            and next(_textbook_fits) < PLAIN_FITS
         )

@@ -1,5 +1,6 @@
 """The public `Tree`, which adds printing, drawing and pickling to a tree's data; and `prune`."""
 
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
@@ -8,6 +9,7 @@ from hornbeam.tree.data import TreeData, as_tree
 from hornbeam.tree.file import decode_tree, to_json
 
 
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Tree(TreeData):
     """A fitted decision tree. It never changes, and needs no scikit-learn to predict.
 

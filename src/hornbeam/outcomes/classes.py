@@ -21,7 +21,7 @@ from hornbeam.outcomes.base import (
     inherited,
     mean_of,
 )
-from hornbeam.outcomes.criteria import Entropy, Gini, Tally
+from hornbeam.outcomes.criteria import ClassCriterion, Entropy, Gini, Tally
 from hornbeam.settings import Settings
 from hornbeam.table.dataset import Dataset, class_starts
 from hornbeam.table.schema import Label, Target
@@ -43,7 +43,7 @@ class ClassScore:
 
 class Classes(Outcome):
     task, metric = "classification", "accuracy"
-    criteria: ClassVar[dict[str, type[Gini]]] = {"gini": Gini, "entropy": Entropy}
+    criteria: ClassVar[dict[str, type[ClassCriterion]]] = {"gini": Gini, "entropy": Entropy}
     aliases: ClassVar = {"log_loss": "entropy"}
     parameters = "class_weight", "costs"
 

@@ -24,11 +24,11 @@ class Tally:
     rows: Floats
     weight: Floats  # as growth sees it, so with any costs
     impurity: Floats
-    level: Floats  # the mean, or the last class's share of the weight
+    mean: Floats  # of the target; or the last class's share of the weight
     counts: Floats  # the rows of each class, along one more axis
 
     def __getitem__(self, part: int | slice) -> "Tally":
-        arrays = self.rows, self.weight, self.impurity, self.level, self.counts
+        arrays = self.rows, self.weight, self.impurity, self.mean, self.counts
         return Tally(*(array[part] for array in arrays))
 
     @property
@@ -72,7 +72,7 @@ class Criterion(ABC):
 
     def orderings(self, group: Ints, n_groups: int) -> list[Floats]:
         """Keys to sort groups by. If there is only one, a cut of that order is the best split."""
-        return [self.of_branches(group, n_groups).level]
+        return [self.of_branches(group, n_groups).mean]
 
     def of_branches(self, branch: Ints, n_branches: int) -> Tally:
         """One split, given each row's branch."""
@@ -106,19 +106,18 @@ class Criterion(ABC):
         return replace(self, y=self.y[rows], share=self.share[rows], weight=self.weight[rows])
 
 
-class Gini(Criterion):
-    """The chance that two rows drawn at random have different classes."""
-
-    measure = "Gini impurity"
+class ClassCriterion(Criterion):
+    """An impurity that is a sum of one term for each class."""
 
     @staticmethod
+    @abstractmethod
     def terms(shares: Floats) -> Floats:
         """Each class's part of the impurity, given its share of the weight."""
-        return shares * (1 - shares)
 
     @staticmethod
+    @abstractmethod
     def formula(shares: list[str]) -> str:
-        return f"1 - {' - '.join(f'({share})²' for share in shares)}"
+        """The arithmetic, given each share as a fraction."""
 
     @classmethod
     def of_weights(cls, class_weights: Floats) -> Floats:
@@ -143,7 +142,21 @@ class Gini(Criterion):
         return rates[:1] if len(rates) <= 2 else rates
 
 
-class Entropy(Gini):
+class Gini(ClassCriterion):
+    """The chance that two rows drawn at random have different classes."""
+
+    measure = "Gini impurity"
+
+    @staticmethod
+    def terms(shares: Floats) -> Floats:
+        return shares * (1 - shares)
+
+    @staticmethod
+    def formula(shares: list[str]) -> str:
+        return f"1 - {' - '.join(f'({share})²' for share in shares)}"
+
+
+class Entropy(ClassCriterion):
     """The bits that it takes to name a row's class."""
 
     measure, unit = "entropy", " bits"
@@ -222,7 +235,7 @@ class Poisson(SquaredError):  # noqa: N818
         return GAIN_TIE * self.centre
 
     def is_unpredictable(self, tally: Tally) -> Flags:
-        return np.asarray(tally.level.min(axis=-1) <= 0)
+        return np.asarray(tally.mean.min(axis=-1) <= 0)
 
     def amounts(self) -> tuple[Floats, Floats]:
         return self.y, xlogy(self.y, self.y / (self.centre or 1))
@@ -259,7 +272,7 @@ class AbsoluteError(SquaredError):
         return self._with_impurity(tally, losses / tally.weight)
 
     def _with_impurity(self, tally: Tally, impurity: Floats) -> Tally:
-        is_noise = impurity <= 1e-14 * np.abs(tally.level - self.centre)
+        is_noise = impurity <= 1e-14 * np.abs(tally.mean - self.centre)
         return replace(tally, impurity=np.where(is_noise, 0.0, impurity))
 
     def _mean_distance(self, rows: Ints) -> float:

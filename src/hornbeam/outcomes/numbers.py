@@ -89,7 +89,7 @@ class Numbers(Outcome):
         return Facts(mean=float(self.mean[node, 0]), spread=float(self.spread[node, 0]))
 
     def branch_facts(self, tally: Tally) -> dict[str, Any]:
-        return {"means": tuple(np.where(tally.rows > 0, tally.level, np.array(None)))}
+        return {"means": tuple(np.where(tally.rows > 0, tally.mean, np.array(None)))}
 
     def record(self, node: int) -> dict[str, Any]:
         return {"mean": self.mean[node].squeeze(), "sd": self.spread[node].squeeze()}

@@ -108,8 +108,8 @@ class NumberWording(Wording):
         yield replace(self.target_column(0), title="predicts")
 
     def target_column(self, at: int) -> PrintedColumn:
-        name, number = self.tree.targets[at].name, self._format(at)
-        return PrintedColumn(name, lambda node: number(self.tree.value[node, at]), leaves_only=True)
+        name, number, decided = self.tree.targets[at].name, self._format(at), self.tree.decision
+        return PrintedColumn(name, lambda node: number(decided[node, at]), leaves_only=True)
 
     def _format(self, target: int) -> Callable[[float], str]:
         if self.decimals is not None:

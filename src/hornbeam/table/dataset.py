@@ -55,6 +55,7 @@ class Dataset:
     y: Floats
     weights: Floats | None = None
     groups: Array | None = None  # rows with the same entry are never parted by folds
+    has_class_weights: bool = False  # they are in `weights` already
 
     def __len__(self) -> int:
         return len(self.y)
@@ -64,6 +65,10 @@ class Dataset:
         counts = None if self.weights is None else self.weights > 0
         n_rows = len(self) if counts is None else int(counts.sum())
         return Census(self.schema, self.targets, n_rows, self.y, counts, counts is not None)
+
+    @property
+    def is_float32(self) -> bool:
+        return bool(self.values.dtype == np.float32)
 
     @property
     def labels(self) -> Array:
@@ -88,7 +93,8 @@ class Dataset:
         """The rows picked by positions or a mask, under the same schema and classes."""
         weights = None if self.weights is None else self.weights[rows]
         groups = None if self.groups is None else self.groups[rows]
-        return Dataset(self.schema, self.targets, self.values[rows], self.y[rows], weights, groups)
+        parts = self.values[rows], self.y[rows], weights, groups
+        return Dataset(self.schema, self.targets, *parts, self.has_class_weights)
 
     def grouped_by(self, groups: Any) -> "Dataset":
         if groups is None:
@@ -103,10 +109,10 @@ class Dataset:
 
     def with_class_weights(self, factors: Sequence[float] | None) -> "Dataset":
         """`factors` has one for each class, those of several targets end to end."""
-        if factors is None:
+        if factors is None or self.has_class_weights:
             return self
         of_rows = np.array(factors)[self.slots.astype(np.intp)].prod(axis=1)
-        return replace(self, weights=self.row_weights() * of_rows)
+        return replace(self, weights=self.row_weights() * of_rows, has_class_weights=True)
 
     def present(self) -> "Dataset":
         """Without the rows of weight zero, which count as absent."""

@@ -5,9 +5,11 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
+from msgspec import structs
 
 from hornbeam.arrays import Array, Flags, Floats, Ints, offsets, spans
 from hornbeam.codes import BLEND, Mark, Test
+from hornbeam.errors import HornbeamError, quoted
 from hornbeam.outcomes.base import STATISTICS, TIE, Outcome
 from hornbeam.outcomes.registry import outcome_of
 from hornbeam.settings import Settings
@@ -30,6 +32,7 @@ NODE = np.dtype(
         ("level_start", "i8"),  # in `Builder.levels`
         ("n_levels", "i8"),
         ("lookahead_gain", "f8"),
+        ("weight", "f8"),  # at the last count; blended rows are shared by it
         ("start", "i8"),  # these three are a learner's to use while it works
         ("end", "i8"),
         ("next_value", "f8"),
@@ -43,24 +46,33 @@ _ASKED = "n_children", "test", "threshold", "missing_branch", "saw_missing", "n_
 
 
 class Builder:
-    """A tree in the making, which starts as one leaf.
+    """A tree in the making, which starts as one leaf unless it is given NODE records.
 
     A node keeps its number until `renumber`, which `recount` and `freeze` call.
     """
 
-    def __init__(self, data: Census | Dataset | TreeData, settings: Settings) -> None:
+    def __init__(
+        self,
+        data: Census | Dataset | TreeData,
+        settings: Settings,
+        nodes: Array | None = None,
+        levels: Ints | None = None,
+    ) -> None:
         self.schema, self.targets, self.settings = data.schema, data.targets, settings
-        self._room, self.n_nodes = np.zeros(1, NODE), 1
-        self.levels: Ints = np.empty((0, 2), np.int64)  # lines of a level's code and its branch
+        self._room = np.zeros(1, NODE) if nodes is None else nodes
+        self.n_nodes = len(self._room)
+        # Lines of a level's code and its branch.
+        self.levels: Ints = np.empty((0, 2), np.int64) if levels is None else levels
         self.outcome: Outcome | None = None  # the nodes' statistics, while they are up to date
 
     @classmethod
     def of(cls, tree: TreeData) -> "Builder":
-        builder, nodes = cls(tree, tree.settings), np.zeros(tree.n_nodes, NODE)
-        for name in (*_ASKED, "column", "first_child", "mark", "lookahead_gain"):
+        nodes = np.zeros(tree.n_nodes, NODE)
+        for name in (*_ASKED, "column", "first_child", "mark", "lookahead_gain", "weight"):
             nodes[name] = getattr(tree, name)
         nodes["level_start"] = tree.level_start[:-1]
-        builder.graft(0, nodes, np.stack([tree.level_code, tree.level_branch], axis=1))
+        levels = np.stack([tree.level_code, tree.level_branch], axis=1)
+        builder = cls(tree, tree.settings, nodes, levels)
         builder.outcome = tree.outcome
         return builder
 
@@ -72,6 +84,12 @@ class Builder:
     def split(self, node: int, conditions: Sequence[Condition]) -> range:
         """Give a node a branch for each condition, and return its new children."""
         question, first = np.zeros(1, NODE), conditions[0]
+        column = self.schema.columns[first.column]
+        is_cut = first.levels is None and len(conditions) == 2 and first.low == -np.inf
+        if not (first.levels is not None if column.is_category else is_cut):
+            form = "sets of levels" if column.is_category else "one cut, the lower side first"
+            raise HornbeamError(f"A split of {quoted(column.name)} takes {form}.")
+        question["weight"] = self.nodes["weight"][node]
         question["column"], question["n_children"] = first.column, len(conditions)
         if first.levels is not None:
             listed = [
@@ -86,7 +104,9 @@ class Builder:
         route = next((at for at, each in enumerate(conditions) if each.gaps), HEAVIEST)
         question["missing_branch"] = BLEND if first.blended else route
         question["saw_missing"] = any(each.saw_gaps for each in conditions)
-        return range(*self.split_many(np.array([node]), question))
+        children = range(*self.split_many(np.array([node]), question))
+        self.nodes["weight"][children] = 1
+        return children
 
     def split_many(self, nodes: Ints, questions: Array) -> tuple[int, int]:
         """Give nodes these NODE records. Returns the start and end of all their new children."""
@@ -100,25 +120,31 @@ class Builder:
         """Make leaves of some splits."""
         self.nodes["n_children"][nodes], self.nodes["mark"][nodes] = 0, Mark.PRUNED
 
-    def graft(self, node: int, nodes: Array, levels: Ints) -> None:
-        """Put another builder's nodes and levels in the place of a node and all below it."""
-        shift = self.n_nodes - 1
+    def graft(self, node: int, other: "Builder") -> None:
+        """Put a copy of another builder's tree in the place of a node and all below it."""
+        nodes, shift = other.nodes.copy(), self.n_nodes - 1
+        nodes["first_child"] += shift
+        nodes["level_start"] += len(self.levels)
+        nodes["weight"][0] = self.nodes["weight"][node]
         self._extend(shift + len(nodes))
-        top, rest = slice(node, node + 1), slice(shift + 1, self.n_nodes)
-        for place, part in ((top, nodes[:1]), (rest, nodes[1:])):
-            self._room[place] = part
-            self._room["first_child"][place] += shift
-            self._room["level_start"][place] += len(self.levels)
-        self.levels = np.concatenate([self.levels, levels])
+        self.nodes[node], self.nodes[shift + 1 :] = nodes[0], nodes[1:]
+        self.levels = np.concatenate([self.levels, other.levels])
 
     def recount(self, data: Dataset) -> None:
-        """Work out the statistics of the rows that reach each node."""
+        """Work out the statistics of the rows that reach each node.
+
+        Predictions become those of the rows themselves, with no shrinkage or monotonic bounds.
+        """
         self.renumber()
-        questions = self.questions()
-        weight = np.ones(self.n_nodes) if self.outcome is None else self.outcome.weight
-        self.outcome = count_rows(Router(questions, questions.shares_by(weight)), data)
+        self.settings = structs.replace(self.settings, shrinkage=0.0)
+        data, questions = data.with_class_weights(self.settings.class_weight), self.questions()
+        router = Router(questions, questions.shares_by(self.nodes["weight"]))
+        self.outcome = count_rows(router, data.present())
+        self.nodes["weight"] = self.outcome.weight
         if (self.nodes["missing_branch"] == HEAVIEST).any():  # settling those may move some rows
-            self.nodes["missing_branch"] = self._asked(self.outcome.weight)["missing_branch"]
+            self.nodes["missing_branch"] = self._question_arrays(self.outcome.weight)[
+                "missing_branch"
+            ]
             self.recount(data)
 
     def freeze(self, profile: Profile) -> TreeData:
@@ -130,11 +156,11 @@ class Builder:
         self.renumber()
         assert self.outcome is not None, "a tree that was split or grafted needs a recount"
         statistics = {name: getattr(self.outcome, name) for name in STATISTICS}
-        return {**self._asked(self.outcome.weight), **statistics, "targets": self.targets}
+        return {**self._question_arrays(self.outcome.weight), **statistics, "targets": self.targets}
 
     def questions(self) -> Questions:
         """The questions alone, once renumbered. Gaps that have no route yet take the first."""
-        asked = self._asked(np.ones(self.n_nodes))
+        asked = self._question_arrays(np.ones(self.n_nodes))
         for name in asked.keys() & ARRAY_TYPES:  # the types for which the descent is compiled
             asked[name] = asked[name].astype(ARRAY_TYPES[name])
         return Questions(**asked)
@@ -166,7 +192,7 @@ class Builder:
             self._room[: len(nodes)] = nodes
         self.n_nodes, self.outcome = int(n_nodes), None
 
-    def _asked(self, weight: Floats) -> dict[str, Any]:
+    def _question_arrays(self, weight: Floats) -> dict[str, Any]:
         nodes = self.nodes
         is_split = nodes["n_children"] > 0
         asked = {name: nodes[name] * is_split for name in _ASKED if name != "threshold"}

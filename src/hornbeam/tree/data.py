@@ -138,8 +138,9 @@ class TreeData(Questions, Statistics):
         """Each encoded row's probabilities or values."""
         return self.router.average(self.value, values, n_jobs)
 
-    def decide(self, outputs: Floats) -> Array:
-        return self.outcome.decide(outputs)
+    def decide(self, chances: Floats) -> Array:
+        """Rows of outputs as encoded predictions."""
+        return self.outcome.decide(chances)
 
     def outcomes(self, outputs: Floats) -> Array:
         """Rows of probabilities or values as predictions."""

@@ -27,6 +27,7 @@ from hornbeam.cluster.workers import results_of
 from hornbeam.errors import MAX_CLASSES, HornbeamError, quoted
 from hornbeam.evaluation.scores import SCORING_PARTS, Evaluation, Fold, summarise
 from hornbeam.learners.registry import LEARNERS
+from hornbeam.settings import HISTOGRAM_CRITERIA
 from hornbeam.table.arrow import Cells
 from hornbeam.table.dataset import Dataset
 from hornbeam.table.files.names import find_columns
@@ -60,13 +61,17 @@ class ClusterTraining(Training):
             if (parts := self.table.hold_out(SCORING_PARTS, self.seed)) is None:
                 return None
             tree = self.recipe.learn(parts[0])
-            seen, tested = (np.concatenate(part.total(partial(condense, tree))) for part in parts)
+            seen, tested = (
+                np.concatenate(part.sum_over_parts(partial(condense, tree))) for part in parts
+            )
             training = Dataset(tree.schema, tree.targets, seen[:, :0], seen[:, :1], seen[:, 2])
             constants, no_rows = tree.outcome.constants(training), np.empty(0, int)
             fold = Fold(
                 tested[:, :1], tested[:, 1:2], tested[:, 2], *constants, tree=tree, rows=no_rows
             )
-            return replace(summarise([fold], in_detail=False), rows=parts[1].total(len)), [fold]
+            return replace(summarise([fold], in_detail=False), rows=parts[1].sum_over_parts(len)), [
+                fold
+            ]
 
     def describe(self, tree: TreeData) -> str:
         return target_sentence(tree)
@@ -112,7 +117,7 @@ def _refuse_unsupported(results: ResultFlags, learning: LearningFlags) -> None:
     refuse(
         {
             f"--algorithm {learning.algorithm}": not LEARNERS[learning.learner_name].on_clusters,
-            f"--criterion {criterion}": criterion in ("absolute_error", "poisson"),
+            f"--criterion {criterion}": criterion not in (None, *HISTOGRAM_CRITERIA),
             f"--prune {learning.prune}": learning.prune in ("cv", "1se"),
             "--search lookahead": learning.search == "lookahead",
             "--shrinkage cv": learning.shrinkage == "cv",

@@ -15,15 +15,15 @@ from hornbeam.tree.builder import HEAVIEST, NODE, Builder
 
 
 def builder_of(
-    outline: Outline, data: Census | Dataset, settings: Settings, narrow: bool
+    outline: Outline, data: Census | Dataset, settings: Settings, is_float32: bool
 ) -> Builder:
-    """`narrow` says that the table came as float32."""
+    """`is_float32` says that the table came as float32."""
     records, levels = outline.splits.records, outline.splits.levels
     column, low, high = records["column"], records["low"], records["high"]
     splits = np.zeros(len(records), NODE)
     for name in ("column", "n_levels", "level_start", "lookahead_gain"):
         splits[name] = records[name]
-    cuts = thresholds_of(data.schema, column, low, high, settings.thresholds, narrow)
+    cuts = thresholds_of(data.schema, column, low, high, settings.thresholds, is_float32)
     splits["threshold"] = np.where(low == high, low, cuts)  # as the user gave it
     for at, each in enumerate(data.schema.columns):
         if each.ordered:  # the engine cut the codes, and the tree lists every level
@@ -37,10 +37,9 @@ def builder_of(
     splits["saw_missing"] = records["saw_gaps"]
     splits["mark"] = records["forced"] * Mark.FORCED.value
     splits["missing_branch"] = np.where(records["saw_gaps"], ~records["gaps_left"], HEAVIEST)
-    builder, nodes = Builder(data, settings), np.zeros(len(outline), NODE)
+    nodes = np.zeros(len(outline), NODE)
     nodes[outline.split_nodes] = splits
-    builder.graft(0, nodes, np.stack([levels >> 1, levels & 1], axis=1))
-    return builder
+    return Builder(data, settings, nodes, np.stack([levels >> 1, levels & 1], axis=1))
 
 
 def outcome_at(

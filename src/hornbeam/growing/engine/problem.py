@@ -10,7 +10,7 @@ from hornbeam.kernels.matrix import as_matrix
 from hornbeam.kernels.records import RULES, Problem, Record, new_record
 from hornbeam.outcomes.registry import outcome_of
 from hornbeam.outcomes.sums import NO_WEIGHTS
-from hornbeam.settings import Settings
+from hornbeam.settings import HISTOGRAM_CRITERIA, Settings
 from hornbeam.table.dataset import Dataset
 from hornbeam.table.schema import Schema, Target
 
@@ -111,7 +111,7 @@ def changed(rules: Record, **fields: float) -> Record:
 def suits_histograms(settings: Settings, n_targets: int) -> bool:
     """Whether bounds are known for this search. Any other is done from sorted lists alone."""
     return (
-        settings.criterion in ("gini", "entropy", "squared_error")
+        settings.criterion in HISTOGRAM_CRITERIA
         and n_targets == 1
         and settings.splitter == "best"
         and settings.max_features is None

@@ -39,7 +39,7 @@ class Grower(ABC):
         self.table = self.scoring.table
 
     @abstractmethod
-    def is_large(self, rows: Floats, weight: Floats) -> Flags:
+    def can_split(self, rows: Floats, weight: Floats) -> Flags:
         """Which nodes are large enough to split."""
 
     @abstractmethod
@@ -72,7 +72,9 @@ class Grower(ABC):
         def queue(nodes: Ints, entries: Entries, depth: int) -> float:
             """Queue those of the nodes that may be split. Returns the rows of the others."""
             rows, weight = counts[:, nodes].sum(axis=2)
-            is_open = (np.count_nonzero(counts[1, nodes], axis=1) > 1) & self.is_large(rows, weight)
+            is_open = (np.count_nonzero(counts[1, nodes], axis=1) > 1) & self.can_split(
+                rows, weight
+            )
             is_open &= depth != self.settings.max_depth
             batches = _batches(tree.nodes, nodes[is_open], len(table.n_levels))
             waiting.extend((batch, entries, depth) for batch in batches)

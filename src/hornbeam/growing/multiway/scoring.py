@@ -1,6 +1,6 @@
 """Scoring every column at some nodes, and the contest among them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -119,12 +119,13 @@ class Contest:
     """
 
     scores: Array  # of type `SCORE`
-    cut_penalty: Floats
     usable: Flags  # the column offers a test, and is not dropped by the penalty
-    averaged: Flags  # it counts towards `average_gain`
-    average_gain: Floats  # one for each node
     eligible: Flags  # it gains enough to be chosen
     tied: Flags  # it is the best of those, or as good
+    # These three are C4.5's.
+    cut_penalty: Floats = field(default_factory=lambda: np.zeros(1))
+    averaged: Flags = field(default_factory=lambda: np.zeros(1, bool))  # counts in the average
+    average_gain: Floats = field(default_factory=lambda: np.zeros(1))  # one for each node
     threshold: Floats | None = None  # of each best cut; worked out only for a single node
 
     @property

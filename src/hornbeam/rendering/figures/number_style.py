@@ -36,7 +36,7 @@ class NumberStyle(Style):
         return f"{value:z,.{max(decimals, 0)}f}"
 
     def outcome(self, value: Floats) -> str:
-        return self.number(value[0])
+        return self.number(self.tree.decide(value[None])[0, 0])
 
     def bar_note(self) -> str:
         return "A dot is a leaf's prediction, and its band is the mean ± one standard deviation."
