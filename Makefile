@@ -12,6 +12,7 @@ demo: $(VENV)/has-hornbeam
 	$(BIN)/hornbeam predict penguins.json examples/penguins.csv -o predictions.csv
 
 test: $(VENV)/has-test
+	$(BIN)/python tests/every_kernel.py
 	$(BIN)/pytest -n auto --dist loadfile $(TESTS)
 
 lint: $(VENV)/has-test $(VENV)/has-lint

@@ -8,6 +8,7 @@ import math
 from collections import Counter
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
 from itertools import pairwise
 from statistics import NormalDist
 
@@ -265,7 +266,7 @@ class Sample:
     y: np.ndarray
     weights: np.ndarray
 
-    @property
+    @cached_property
     def rows(self):
         return self.X.astype(object).where(self.X.notna(), None).to_numpy().tolist()
 
@@ -274,7 +275,7 @@ class Sample:
         cases = zip(self.rows, self.y.tolist(), self.weights.tolist(), strict=True)
         return [case for case in cases if case[2] > 0]
 
-    @property
+    @cached_property
     def levels(self):
         return [
             None if self.X[name].dtype == float else values_of(self.cases, at)

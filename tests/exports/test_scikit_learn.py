@@ -25,8 +25,9 @@ def assert_predicts_alike(model, X):
     np.testing.assert_array_equal(twin.apply(X), model.apply(X))
     np.testing.assert_array_equal(twin.predict(X), model.predict(X))
     if hasattr(model, "predict_proba"):
-        for ours, theirs in zip(model.predict_proba(X), twin.predict_proba(X), strict=True):
-            np.testing.assert_allclose(theirs, ours, atol=1e-15)
+        # One array of rows; or, for several targets, one array for each.
+        ours, theirs = (np.hstack(each.predict_proba(X)) for each in (model, twin))
+        np.testing.assert_allclose(theirs, ours, atol=1e-15, strict=True)
 
 
 @pytest.fixture(scope="module")

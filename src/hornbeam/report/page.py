@@ -2,6 +2,7 @@
 
 import os
 from base64 import b64encode
+from functools import cache
 from hashlib import sha256
 from importlib.resources import files
 from typing import Any
@@ -134,6 +135,7 @@ class _Unindent(Extension):
         return "\n".join(line.lstrip() for line in source.splitlines())
 
 
+@cache
 def _environment() -> Environment:
     environment = Environment(
         extensions=[_Unindent],
