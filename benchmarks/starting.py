@@ -15,9 +15,9 @@ import time, hornbeam, hornbeam.progress
 from benchmarks.tables import two_classes
 X, y = two_classes({n_rows})
 compiled = []
-hornbeam.progress.on_compile(lambda: compiled.append(True))
 start = time.perf_counter()
-hornbeam.DecisionTreeClassifier(max_depth=8).fit(X, y)
+with hornbeam.progress.on_compile(lambda: compiled.append(True)):
+    hornbeam.DecisionTreeClassifier(max_depth=8).fit(X, y)
 print(time.perf_counter() - start, bool(compiled))
 """
 

@@ -28,7 +28,9 @@ def offsets(lengths: Ints) -> Ints:
 
 def ratio(above: Array, below: Array) -> Floats:
     """`above / below`, or 0 where there is nothing to divide by."""
-    return np.divide(above, below, out=np.zeros(np.shape(above)), where=below > 0)
+    if (is_positive := below > 0).all():  # much quicker than a masked division
+        return above / below
+    return np.divide(above, below, out=np.zeros(np.shape(above)), where=is_positive)
 
 
 def read_only(array: Array) -> Array:

@@ -1,7 +1,16 @@
-"""The small codes in a tree's arrays. Model files hold them, so their values are fixed."""
+"""The names and small codes in a tree. Model files hold them, so their values are fixed.
+
+`--help` lists the names, so this imports no library.
+"""
 
 import sys
 from enum import IntEnum
+from typing import Literal
+
+Algorithm = Literal["cart", "id3", "c45"]
+DEFAULT_ALGORITHM: Algorithm = "cart"
+CriterionName = Literal["gini", "entropy", "squared_error", "absolute_error", "poisson"]
+Task = Literal["classification", "regression"]
 
 BLEND = -1  # as a missing branch: the row enters every branch, by the branches' shares
 # As a lookahead gain: a split that won on purer or fewer leaves alone.

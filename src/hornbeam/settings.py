@@ -1,13 +1,12 @@
-"""How a tree was learnt. `--help` lists the choices here, so this must not import NumPy."""
+"""How a tree was learnt."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 from msgspec import Struct
 
-Algorithm = Literal["cart", "id3", "c45"]
-CriterionName = Literal["gini", "entropy", "squared_error", "absolute_error", "poisson"]
-Task = Literal["classification", "regression"]
+from hornbeam.codes import DEFAULT_ALGORITHM, Algorithm, CriterionName
+
 # The engine knows bounds on these criteria's gains. Lookahead and clusters take no others.
 HISTOGRAM_CRITERIA = "gini", "entropy", "squared_error"
 
@@ -15,7 +14,7 @@ HISTOGRAM_CRITERIA = "gini", "entropy", "squared_error"
 class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
     """An estimator's parameters, resolved against its table: fractions are counts here."""
 
-    algorithm: Algorithm = "cart"
+    algorithm: Algorithm = DEFAULT_ALGORITHM
     criterion: CriterionName = "gini"
     thresholds: Literal["midpoint", "observed", "round"] = "midpoint"
     search: Literal["greedy", "lookahead"] = "greedy"

@@ -8,7 +8,6 @@ from typing import Annotated, Any
 from typer import Exit, Option
 
 import hornbeam
-from hornbeam.atomic import replacing
 from hornbeam.cli.flags import AsJson, ModelPath, ReadingFlags, check_outputs, option, switch
 from hornbeam.cli.messages import note, say, say_json
 from hornbeam.errors import HornbeamError, not_found
@@ -65,6 +64,8 @@ def export(
     reading: ReadingFlags,
 ) -> None:
     """Write a saved tree as SQL, Python, ONNX, a diagram or a picture."""
+    from hornbeam.atomic import replacing
+
     output = None if str(output) == "-" else output
     format = _format(to, output)
     flags.refuse_unused(format)

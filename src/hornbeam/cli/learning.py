@@ -7,8 +7,8 @@ from typing import Literal
 
 from hornbeam.cli.flags import OUTPUT, check_outputs, json_switch, option, switch
 from hornbeam.cli.messages import note
+from hornbeam.codes import DEFAULT_ALGORITHM, Algorithm, CriterionName, Task
 from hornbeam.errors import HornbeamError
-from hornbeam.settings import Algorithm, CriterionName, Settings, Task
 from hornbeam.wording import flag_of
 
 # The flags whose parameters have other names.
@@ -99,7 +99,7 @@ class LearningFlags(ProblemFlags):
 
     @property
     def learner_name(self) -> str:
-        return self.algorithm or Settings().algorithm
+        return self.algorithm or DEFAULT_ALGORITHM
 
     def unsuited(self, algorithm: str) -> dict[str, list[str]]:
         """The flags given that an algorithm does not take, each with the algorithms that do."""

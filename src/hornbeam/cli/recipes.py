@@ -10,11 +10,12 @@ from contextlib import suppress
 from typing import Any
 
 from hornbeam.cli.learning import LearningFlags, ProblemFlags
+from hornbeam.codes import Task
 from hornbeam.errors import HornbeamError, not_found, quoted
 from hornbeam.learners.recipe import Recipe
 from hornbeam.learners.registry import LEARNERS, learner_of
 from hornbeam.outcomes.registry import outcome_for, outcome_of
-from hornbeam.settings import Settings, Task
+from hornbeam.settings import Settings
 from hornbeam.table.cells import level_code
 from hornbeam.table.files.names import find_column
 from hornbeam.table.schema import Column

@@ -20,13 +20,14 @@ def show(
 ) -> None:
     """Print a saved tree, or its rules."""
     from hornbeam.cli import summary
-    from hornbeam.explanation.rules import rules as rules_of
     from hornbeam.model.file import load
-    from hornbeam.rendering.explanations import rules_text
-    from hornbeam.tree.builder import collapse
 
     tree = load(model)
     if rules:
+        from hornbeam.explanation.rules import rules as rules_of
+        from hornbeam.rendering.explanations import rules_text
+        from hornbeam.tree.builder import collapse
+
         tree = collapse(tree, tree.node_depth == depth)
         if as_json:
             say_json(rules_of(tree))

@@ -13,10 +13,10 @@ from hornbeam.cli.inputs import group_labels, with_targets
 from hornbeam.cli.learning import LearningFlags, ProblemFlags
 from hornbeam.cli.messages import note, warn
 from hornbeam.cli.recipes import parse_first_split
+from hornbeam.codes import Task
 from hornbeam.errors import HornbeamError, quoted
 from hornbeam.learners.registry import LEARNERS
 from hornbeam.outcomes.registry import OUTCOMES, outcome_of
-from hornbeam.settings import Task
 from hornbeam.table.arrow import forgo_pandas
 from hornbeam.table.files.identifiers import row_naming_columns
 from hornbeam.table.files.names import find_column, find_columns

@@ -12,8 +12,8 @@ import numpy as np
 from distributed import get_worker
 
 from hornbeam.arrays import Array, Flags, Floats, Ints
+from hornbeam.codes import Task
 from hornbeam.errors import HornbeamError
-from hornbeam.settings import Task
 from hornbeam.table.dataset import Dataset
 from hornbeam.table.encoding import encode_training
 from hornbeam.table.inference import listed_categories

@@ -12,6 +12,7 @@ from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils.metadata_routing import UNUSED
 
 from hornbeam.arrays import Array, Floats, offsets
+from hornbeam.codes import DEFAULT_ALGORITHM
 from hornbeam.errors import HornbeamError
 from hornbeam.learners.base import Learner
 from hornbeam.learners.recipe import Recipe, is_dask
@@ -20,7 +21,6 @@ from hornbeam.model.tree import Tree
 from hornbeam.outcomes.base import Outcome
 from hornbeam.outcomes.classes import Classes
 from hornbeam.outcomes.numbers import Numbers
-from hornbeam.settings import Settings
 from hornbeam.tree.data import TreeData
 
 # Ensembles pass `check_input` to their trees; it is nothing for scikit-learn to route.
@@ -32,7 +32,7 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
     """A subclass names its learner, and lists that learner's parameters in its constructor."""
 
     __metadata_request__predict: ClassVar = NOT_METADATA
-    _learner: ClassVar[Learner] = LEARNERS[Settings().algorithm]
+    _learner: ClassVar[Learner] = LEARNERS[DEFAULT_ALGORITHM]
     _outcome: ClassVar[type[Outcome]]
 
     n_jobs: int | None

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 import numpy as np
 
 from hornbeam.arrays import Array, Flags, Floats, Ints
+from hornbeam.codes import Task
 from hornbeam.errors import HornbeamError
 from hornbeam.outcomes.criteria import Criterion, Tally
-from hornbeam.settings import Settings, Task
+from hornbeam.settings import Settings
 from hornbeam.table.dataset import Dataset, class_starts
 from hornbeam.table.schema import Target
 

@@ -49,9 +49,9 @@ class Classes(Outcome):
 
     @classmethod
     def of_sums(cls, sums: "NodeSums", targets: tuple[Target, ...], settings: Settings) -> Self:
-        counts = weights = sums.upward(sums.of_leaves(False).sum(axis=-1))
+        counts = weights = sums.upward(sums.totals(False))
         if sums.weighted:
-            weights = sums.upward(sums.of_leaves(True).sum(axis=-1))
+            weights = sums.upward(sums.totals(True))
         return cls.of_counts(targets, settings, sums.parent, sums.rows, counts, weights)
 
     @classmethod

@@ -41,9 +41,9 @@ class Numbers(Outcome):
     @classmethod
     def of_sums(cls, sums: "NodeSums", targets: tuple[Target, ...], settings: Settings) -> Self:
         # A second pass about the first one's means loses no digits.
-        rough = sums.of_leaves(True, np.zeros((len(sums.leaves), len(targets)))).sum(axis=-1)
+        rough = sums.totals(True, np.zeros((len(sums.leaves), len(targets))))
         centres = ratio(rough[:, 1::2], rough[:, :1])
-        fine = sums.of_leaves(True, centres).sum(axis=-1)
+        fine = sums.totals(True, centres)
         leaf_weight, shifts = fine[:, :1], ratio(fine[:, 1::2], fine[:, :1])
         weight = sums.upward(leaf_weight)
         mean = ratio(sums.upward(leaf_weight * (centres + shifts)), weight)

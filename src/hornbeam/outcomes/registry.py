@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import TypeVar
 
+from hornbeam.codes import Task
 from hornbeam.errors import not_found
 from hornbeam.outcomes.base import Outcome
 from hornbeam.outcomes.classes import Classes
 from hornbeam.outcomes.numbers import Numbers
-from hornbeam.settings import Task
 
 Entry = TypeVar("Entry")
 

@@ -29,6 +29,11 @@ class NodeSums(ABC):
     def of_leaves(self, weighted: bool, centres: Floats | None = None) -> Floats:
         """For each leaf, what `kernels.sums.sum_ranges` gives."""
 
+    def totals(self, weighted: bool, centres: Floats | None = None) -> Floats:
+        """The same, with each sum's rounding error added back."""
+        sums = self.of_leaves(weighted, centres)
+        return sums[..., 0] + sums[..., 1]
+
     def upward(self, of_leaves: Floats, of_splits: Floats | None = None) -> Floats:
         """Each node's total, from the leaves' amounts and any that the splits add."""
         shape = len(self.parent), of_leaves.shape[1]
@@ -74,8 +79,8 @@ class RangeSums(NodeSums):
     def means_of(self, amounts: Floats) -> Floats:
         """Each node's weighted means of some amounts that the rows have."""
         of_amounts = replace(self, data=replace(self.data, y=amounts))
-        sums = of_amounts.of_leaves(True, np.zeros((len(self.leaves), amounts.shape[1])))
-        totals = self.upward(sums.sum(axis=-1))
+        sums = of_amounts.totals(True, np.zeros((len(self.leaves), amounts.shape[1])))
+        totals = self.upward(sums)
         return ratio(totals[:, 1::2], totals[:, :1])
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from msgspec import Struct
 
 from hornbeam.arrays import Array, Floats, Ints, offsets
+from hornbeam.codes import Task
 from hornbeam.errors import HornbeamError, quoted
-from hornbeam.settings import Task
 from hornbeam.table.encoding import encode_training
 from hornbeam.table.schema import Schema, Target
 from hornbeam.table.targets import encode_targets, encode_truth, encode_weights

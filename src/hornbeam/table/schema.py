@@ -6,8 +6,8 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
+from hornbeam.codes import Task
 from hornbeam.errors import not_found, one_each
-from hornbeam.settings import Task
 
 Label: TypeAlias = str | bool | int | float
 Kind: TypeAlias = Literal["number", "category", "date", "datetime", "time", "duration"]

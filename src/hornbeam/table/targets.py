@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from hornbeam.arrays import Floats
+from hornbeam.codes import Task
 from hornbeam.errors import MAX_CLASSES, HornbeamError, quoted
-from hornbeam.settings import Task
 from hornbeam.table.cells import as_level, encode_cell, kind_of
 from hornbeam.table.encoding import UnknownLevel, encode_column
 from hornbeam.table.frames import Frame, Measured, RawColumn, as_columns

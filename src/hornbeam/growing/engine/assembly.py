@@ -23,7 +23,8 @@ def builder_of(
     splits = np.zeros(len(records), NODE)
     for name in ("column", "n_levels", "level_start", "lookahead_gain"):
         splits[name] = records[name]
-    cuts = thresholds_of(data.schema, column, low, high, settings.thresholds, is_float32)
+    above = np.where(records["n_levels"] > 0, np.inf, high)  # a set of levels has no threshold
+    cuts = thresholds_of(data.schema, column, low, above, settings.thresholds, is_float32)
     splits["threshold"] = np.where(low == high, low, cuts)  # as the user gave it
     for at, each in enumerate(data.schema.columns):
         if each.ordered:  # the engine cut the codes, and the tree lists every level
