@@ -79,14 +79,15 @@ def force_splits(
     engine: Engine, settings: Settings, rules: Record, rows: Ints, forced: ForcedSplit | None
 ) -> tuple[Splits, Array]:
     """Make the forced splits, reordering `rows`, and return them with the nodes left to grow."""
+    if forced is None:
+        return Splits.joined([]), new_nodes(np.array([0]), np.array([len(rows)]), 0)
     made, open_nodes = [], []
-    waiting = [(forced, 0, len(rows), 0)]
-    optional = forced is not None and forced.optional
+    waiting: list[tuple[ForcedSplit | None, int, int, int]] = [(forced, 0, len(rows), 0)]
     while waiting:
         wanted, start, end, depth = waiting.pop()
         split = None if wanted is None else _make(engine, settings, rules, rows[start:end], wanted)
         if wanted is None or split is None:
-            if wanted is not None and not optional:
+            if wanted is not None and not forced.optional:
                 raise _impossible(engine.data.schema.columns[wanted.column], wanted, end - start)
             open_nodes.append((start, end, depth))
             continue

@@ -38,12 +38,13 @@ class Recipe:
 
     @cached_property
     def _unusual(self) -> dict[str, Parameter]:
-        """The parameters that differ from their settings' defaults, and so need looking at."""
+        """The parameters that are not simply their settings' defaults, and so need looking at."""
         found, absent = {}, object()
         for name, parameter in self.learner.parameters(self.outcome).items():
             default = getattr(self.learner.defaults, name, absent)
             value = self.parameters.get(name, default)
-            if name == "criterion" or type(value) is not type(default) or value != default:
+            # The model file lists every setting that is a float, at its default or not.
+            if name == "criterion" or value is not default or isinstance(value, float):
                 found[name] = parameter
         return found
 

@@ -214,11 +214,11 @@ class Builder:
 
 def heaviest_branches(n_children: Ints, weight: Floats, nearly: float) -> Ints:
     """Each node's first branch that has `nearly` the weight of its heaviest."""
-    splits, branch = np.flatnonzero(n_children), np.zeros(len(n_children), np.int64)
-    starts, children = offsets(n_children[splits])[:-1], weight[1:]
-    enough = np.repeat(nearly * np.maximum.reduceat(children, starts), n_children[splits])
-    heavy = np.flatnonzero(children >= enough)
-    branch[splits] = heavy[np.searchsorted(heavy, starts)] - starts
+    splits, branch = n_children > 0, np.zeros(len(n_children), np.int64)
+    sizes, children = n_children[splits], weight[1:]
+    starts = sizes.cumsum() - sizes
+    [heavy] = (children >= nearly * np.maximum.reduceat(children, starts).repeat(sizes)).nonzero()
+    branch[splits] = heavy[heavy.searchsorted(starts)] - starts
     return branch
 
 
