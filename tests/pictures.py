@@ -22,9 +22,9 @@ def need_chinese_font():
 
 
 def labelled_table(pattern, n_classes, rows=300):
+    """Noise, which grows a tree of any size, with every name and level made from the pattern."""
     if pattern == WORDS["chinese"]:
         need_chinese_font()
-    """Noise, which grows a tree of any size, with every name and level made from the pattern."""
     random = np.random.default_rng(0)
     names = np.array([pattern.format(at) for at in range(30)])
     X = pd.DataFrame(

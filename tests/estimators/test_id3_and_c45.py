@@ -144,6 +144,7 @@ def test_a_tree_too_large_to_hold_names_the_column(limit, monkeypatch):
         ID3Classifier(min_samples_split=1),
         ID3Classifier(n_jobs=0),
         C45Classifier(prune="cv"),
+        C45Classifier(prune="pessimistic"),
         C45Classifier(confidence=0),
         C45Classifier(confidence=0.95),
         C45Classifier(min_cases=0),

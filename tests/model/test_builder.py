@@ -73,10 +73,8 @@ def test_after_any_steps_each_node_counts_the_rows_that_reach_it(seed, criterion
 def test_a_recount_has_class_weights_and_drops_absent_rows_and_shrinkage():
     (X, y), w = penguins(), np.arange(344) % 3
     model = DecisionTreeClassifier(max_depth=3, class_weight={"Chinstrap": 5})
-    plain, builder = (
-        model.fit(X, y, w).tree_,
-        Builder.of(model.set_params(shrinkage=20).fit(X, y, w).tree_),
-    )
+    plain = model.fit(X, y, w).tree_
+    builder = Builder.of(model.set_params(shrinkage=20).fit(X, y, w).tree_)
     builder.recount(recipe_of(model).encode(X, y, w))
     assert builder.freeze(plain.profile) == plain
 

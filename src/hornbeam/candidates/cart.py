@@ -9,18 +9,12 @@ import numpy as np
 from msgspec import structs
 
 from hornbeam.candidates.search import Contenders, Search, count_cuts
-from hornbeam.growing.cart import (
-    FEW_LEVELS,
-    best_split,
-    cuts,
-    every_subset,
-    ordered_subsets,
-)
+from hornbeam.growing.cart import FEW_LEVELS, best_split, cuts, every_subset, ordered_subsets
 from hornbeam.growing.engine.local import Engine
 from hornbeam.growing.engine.problem import NO_LIMIT, changed
 from hornbeam.growing.fast_cart import KERNEL_CRITERIA
 from hornbeam.growing.nodes import Node, Split
-from hornbeam.kernels.records import Record, new_nodes
+from hornbeam.kernels.records import Record, root_node
 from hornbeam.settings import HISTOGRAM_CRITERIA
 from hornbeam.tree.conditions import Condition, level_conditions
 
@@ -63,7 +57,7 @@ class CartSearch(Search):
             each = (best_split(node, [column]) for column in range(len(self.tree.schema.columns)))
             yield from filter(None, each)
             return
-        root = new_nodes(np.array([0]), np.array([len(node.rows)]), 0)
+        root = root_node(len(node.rows))
         found = self.engine.best_by_column(self.rules, node.rows.astype(np.uint32), root)
         for split in found.records:
             column = int(split["column"])

@@ -36,11 +36,9 @@ class ExplainFlags:
 
     def __post_init__(self) -> None:
         has_row = self.row is not None
+        n_asked = sum([self.node is not None, has_row, self.steps])
         mistakes = {
-            "Give one of --node N, --row N and --steps.": (self.node is not None)
-            + has_row
-            + self.steps
-            != 1,
+            "Give one of --node N, --row N and --steps.": n_asked != 1,
             "--to and --fixed go with --row.": not has_row and (self.to is not None or self.fixed),
             "--depth goes with --steps.": self.depth is not None and not self.steps,
             "--all goes with --node or --steps.": self.every and has_row,

@@ -29,7 +29,8 @@ DataPath = Annotated[
         help="A CSV, TSV, Parquet, xlsx, JSON Lines or ARFF file, or - for standard input.",
     ),
 ]
-AsJson = Annotated[bool, typer.Option("--json", help="Print the results as JSON.")]
+_JSON = "Print the results as JSON."
+AsJson = Annotated[bool, typer.Option("--json", help=_JSON)]
 OUTPUT = "--output", "-o"
 _CLUSTER = "Work on Parquet files with Dask: start workers here, or join this scheduler."
 Cluster = Annotated[str | None, typer.Option(metavar="local|ADDRESS", help=_CLUSTER)]
@@ -44,7 +45,7 @@ def option(
 
 
 switch = partial(option, default=False)
-json_switch = partial(switch, "Print the results as JSON.", names=["--json"])
+json_switch = partial(switch, _JSON, names=["--json"])
 
 
 class SectionedCommand(TyperCommand):

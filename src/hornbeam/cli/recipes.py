@@ -10,12 +10,11 @@ from contextlib import suppress
 from typing import Any
 
 from hornbeam.cli.learning import LearningFlags, ProblemFlags
-from hornbeam.codes import Task
+from hornbeam.codes import DEFAULT_ALGORITHM, Task
 from hornbeam.errors import HornbeamError, not_found, quoted
 from hornbeam.learners.recipe import Recipe
-from hornbeam.learners.registry import LEARNERS, learner_of
+from hornbeam.learners.registry import LEARNERS
 from hornbeam.outcomes.registry import outcome_for, outcome_of
-from hornbeam.settings import Settings
 from hornbeam.table.cells import level_code
 from hornbeam.table.files.names import find_column
 from hornbeam.table.schema import Column
@@ -31,7 +30,7 @@ def recipe_for(
     given |= {"random_state": flags.seed, "n_jobs": flags.jobs}
     given["costs"] = flags.cost and parse_costs(flags.cost, classes)
     kind: type[Recipe] = Tuning
-    learner, outcome = learner_of(Settings()), outcome_for(task)
+    learner, outcome = LEARNERS[DEFAULT_ALGORITHM], outcome_for(task)
     if isinstance(flags, LearningFlags):
         kind, learner = Recipe, LEARNERS[flags.learner_name]
         outcome = outcome_of(flags.criterion) if flags.criterion else outcome

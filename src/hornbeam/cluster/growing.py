@@ -22,7 +22,7 @@ from hornbeam.growing.engine.problem import NO_LIMIT, centre_for, make_rules
 from hornbeam.growing.engine.shared_nodes import OpenNode, SharedGrower
 from hornbeam.growing.engine.splits import Outline, Splits
 from hornbeam.growing.fast_cart import grow_best_first
-from hornbeam.kernels.records import Record, new_nodes
+from hornbeam.kernels.records import Record, root_node
 from hornbeam.outcomes.registry import outcome_of
 from hornbeam.outcomes.sums import NodeSums, range_sums
 from hornbeam.settings import Settings
@@ -82,7 +82,7 @@ def _grow_splits(
 ) -> Splits:
     shards = ClusterShards(table.workers, Growth(table.binning, table.layout, rules, selection))
     grower = _grower(table, shards, rules, n_rows, threads)
-    root = OpenNode(new_nodes(np.array([0]), np.array([n_rows]), 0)[0])
+    root = OpenNode(root_node(n_rows)[0])
     root.record["centre"] = centre_for(rules, table.typical_target / table.units.target)
     small: list[Record] = []
 

@@ -57,10 +57,10 @@ class ClusterTable(Table):
 
 
 def _ask(
-    partition: Partition, number: int, binning: Binning, rows: Selection, question: Any
+    partition: Partition, number: int, binning: Binning, rows: Selection, function: Any
 ) -> Any:
     data = data_of(partition, number, binning.coding)
-    return question(data if rows is None else data.take(rows_of(data, number, binning, rows)))
+    return function(data if rows is None else data.take(rows_of(data, number, binning, rows)))
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from hornbeam.errors import HornbeamError, not_found, quoted
 from hornbeam.growing.engine.local import Engine
 from hornbeam.growing.engine.problem import NO_LIMIT, changed
 from hornbeam.growing.engine.splits import Splits
-from hornbeam.kernels.records import Record, new_nodes
+from hornbeam.kernels.records import Record, new_nodes, root_node
 from hornbeam.settings import Settings
 from hornbeam.table.cells import encode_cell, format_cell, level_code
 from hornbeam.table.schema import Column, Schema
@@ -80,7 +80,7 @@ def force_splits(
 ) -> tuple[Splits, Array]:
     """Make the forced splits, reordering `rows`, and return them with the nodes left to grow."""
     if forced is None:
-        return Splits.joined([]), new_nodes(np.array([0]), np.array([len(rows)]), 0)
+        return Splits.joined([]), root_node(len(rows))
     made, open_nodes = [], []
     waiting: list[tuple[ForcedSplit | None, int, int, int]] = [(forced, 0, len(rows), 0)]
     while waiting:
@@ -121,7 +121,7 @@ def _make(
     limits = changed(rules, max_depth=NO_LIMIT, random_cuts=False, constrained=False, min_split=2)
     if given is not None:
         limits = changed(limits, min_leaf=1, min_weight=0, given_cut=True)
-    root = new_nodes(np.array([0]), np.array([len(members)]), 0)
+    root = root_node(len(members))
     found = Engine(alone, plain, 1).best_by_column(
         limits, np.arange(len(members), dtype=np.uint32), root
     )

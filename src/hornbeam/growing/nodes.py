@@ -94,9 +94,8 @@ class Node:
 
     def thresholds(self, column: int, low: Floats, high: Floats) -> list[float]:
         style = self.settings.thresholds
-        return list(
-            thresholds_between(self.column(column), low, high, style, self.is_float32).tolist()
-        )
+        found = thresholds_between(self.column(column), low, high, style, self.is_float32)
+        return list(found.tolist())
 
     def cut(self, column: int, threshold: float, gap_branch: int | None) -> tuple[Condition, ...]:
         """The branches of a cut. That of ordered levels lists them all."""

@@ -200,3 +200,8 @@ def new_nodes(starts: Ints, ends: Ints, depths: Ints | int) -> Array:
     nodes["start"], nodes["end"], nodes["depth"] = starts, ends, depths
     nodes["lower"], nodes["upper"] = -np.inf, np.inf
     return nodes
+
+
+def root_node(n_rows: int) -> Array:
+    """One node, which holds all the rows."""
+    return new_nodes(np.array([0]), np.array([n_rows]), 0)

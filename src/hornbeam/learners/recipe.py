@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +10,6 @@ from msgspec import structs
 
 from hornbeam.errors import HornbeamError
 from hornbeam.learners.base import Learner, Options
-from hornbeam.learners.parameters import Parameter
 from hornbeam.learners.registry import learn
 from hornbeam.learners.tables import Table
 from hornbeam.outcomes.base import Outcome
@@ -36,20 +34,8 @@ class Recipe:
     def changed(self, **parameters: Any) -> Self:
         return replace(self, parameters={**self.parameters, **parameters})
 
-    @cached_property
-    def _unusual(self) -> dict[str, Parameter]:
-        """The parameters that are not simply their settings' defaults, and so need looking at."""
-        found, absent = {}, object()
-        for name, parameter in self.learner.parameters(self.outcome).items():
-            default = getattr(self.learner.defaults, name, absent)
-            value = self.parameters.get(name, default)
-            # The model file lists every setting that is a float, at its default or not.
-            if name == "criterion" or value is not default or isinstance(value, float):
-                found[name] = parameter
-        return found
-
     def check(self) -> None:
-        for name, parameter in self._unusual.items():
+        for name, parameter in self.learner.parameters(self.outcome).items():
             if name in self.parameters:
                 parameter.check(name, self.parameters[name])
 
@@ -76,7 +62,7 @@ class Recipe:
 
     def resolve(self, census: Census) -> tuple[Settings, Options]:
         """What the parameters mean for one table."""
-        defaults, known = self.learner.defaults, self._unusual
+        defaults, known = self.learner.defaults, self.learner.parameters(self.outcome)
         if defaults.criterion not in self.outcome.criteria:
             defaults = structs.replace(defaults, criterion=next(iter(self.outcome.criteria)))
         given = self.parameters

@@ -89,4 +89,4 @@ class Target(Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def strata(self) -> tuple[Label, ...]:
         """The groups that folds keep in balance: the classes, or else just one."""
-        return self.classes or (self.name,)
+        return self.classes or ("",)

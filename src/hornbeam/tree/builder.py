@@ -85,9 +85,12 @@ class Builder:
         """Give a node a branch for each condition, and return its new children."""
         question, first = np.zeros(1, NODE), conditions[0]
         column = self.schema.columns[first.column]
-        is_cut = first.levels is None and len(conditions) == 2 and first.low == -np.inf
-        if not (first.levels is not None if column.is_category else is_cut):
-            form = "sets of levels" if column.is_category else "one cut, the lower side first"
+        if column.is_category:
+            form, suits = "sets of levels", first.levels is not None
+        else:
+            form = "one cut, the lower side first"
+            suits = first.levels is None and len(conditions) == 2 and first.low == -np.inf
+        if not suits:
             raise HornbeamError(f"A split of {quoted(column.name)} takes {form}.")
         question["weight"] = self.nodes["weight"][node]
         question["column"], question["n_children"] = first.column, len(conditions)
@@ -142,9 +145,8 @@ class Builder:
         self.outcome = count_rows(router, data.present())
         self.nodes["weight"] = self.outcome.weight
         if (self.nodes["missing_branch"] == HEAVIEST).any():  # settling those may move some rows
-            self.nodes["missing_branch"] = self._question_arrays(self.outcome.weight)[
-                "missing_branch"
-            ]
+            settled = self._question_arrays(self.outcome.weight)
+            self.nodes["missing_branch"] = settled["missing_branch"]
             self.recount(data)
 
     def freeze(self, profile: Profile) -> TreeData:
@@ -214,11 +216,11 @@ class Builder:
 
 def heaviest_branches(n_children: Ints, weight: Floats, nearly: float) -> Ints:
     """Each node's first branch that has `nearly` the weight of its heaviest."""
-    splits, branch = n_children > 0, np.zeros(len(n_children), np.int64)
-    sizes, children = n_children[splits], weight[1:]
-    starts = sizes.cumsum() - sizes
-    [heavy] = (children >= nearly * np.maximum.reduceat(children, starts).repeat(sizes)).nonzero()
-    branch[splits] = heavy[heavy.searchsorted(starts)] - starts
+    splits, branch = np.flatnonzero(n_children), np.zeros(len(n_children), np.int64)
+    starts, children = offsets(n_children[splits])[:-1], weight[1:]
+    enough = np.repeat(nearly * np.maximum.reduceat(children, starts), n_children[splits])
+    heavy = np.flatnonzero(children >= enough)
+    branch[splits] = heavy[np.searchsorted(heavy, starts)] - starts
     return branch
 
 

@@ -69,9 +69,8 @@ class ClusterTraining(Training):
             fold = Fold(
                 tested[:, :1], tested[:, 1:2], tested[:, 2], *constants, tree=tree, rows=no_rows
             )
-            return replace(summarise([fold], in_detail=False), rows=parts[1].sum_over_parts(len)), [
-                fold
-            ]
+            n_rows = parts[1].sum_over_parts(len)
+            return replace(summarise([fold], in_detail=False), rows=n_rows), [fold]
 
     def describe(self, tree: TreeData) -> str:
         return target_sentence(tree)

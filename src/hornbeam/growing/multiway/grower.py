@@ -72,10 +72,8 @@ class Grower(ABC):
         def queue(nodes: Ints, entries: Entries, depth: int) -> float:
             """Queue those of the nodes that may be split. Returns the rows of the others."""
             rows, weight = counts[:, nodes].sum(axis=2)
-            is_open = (np.count_nonzero(counts[1, nodes], axis=1) > 1) & self.can_split(
-                rows, weight
-            )
-            is_open &= depth != self.settings.max_depth
+            is_mixed = np.count_nonzero(counts[1, nodes], axis=1) > 1
+            is_open = is_mixed & self.can_split(rows, weight) & (depth != self.settings.max_depth)
             batches = _batches(tree.nodes, nodes[is_open], len(table.n_levels))
             waiting.extend((batch, entries, depth) for batch in batches)
             return float(rows[~is_open].sum())
