@@ -15,6 +15,8 @@ from .explanation.candidates import candidate_splits as candidate_splits
 from .explanation.changes import what_if as what_if
 from .explanation.reasons import explain as explain
 from .explanation.rules import rules as rules
+from .explanation.segments import segments as segments
+from .explanation.stability import stability as stability
 from .exports.dictionary import export_dict as export_dict
 from .exports.dot import export_graphviz as export_graphviz
 from .exports.mermaid import export_mermaid as export_mermaid
@@ -22,6 +24,7 @@ from .exports.onnx_export import export_onnx as export_onnx
 from .exports.python import export_python as export_python
 from .exports.scikit_learn import to_sklearn as to_sklearn
 from .exports.sql import export_sql as export_sql
+from .model.cutoff import with_cutoff as with_cutoff
 from .model.file import load as load
 from .model.file import save as save
 from .model.tree import Tree as Tree
@@ -29,6 +32,8 @@ from .model.tree import prune as prune
 from .outcomes.impurity import entropy as entropy
 from .outcomes.impurity import gini as gini
 from .outcomes.impurity import split_impurity as split_impurity
+from .rendering.figures.gains_plot import plot_calibration as plot_calibration
+from .rendering.figures.gains_plot import plot_gains as plot_gains
 from .rendering.figures.pruning_plot import plot_pruning as plot_pruning
 from .rendering.figures.region_plot import plot_regions as plot_regions
 from .rendering.figures.tree_plot import plot_tree as plot_tree

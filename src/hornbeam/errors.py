@@ -1,6 +1,6 @@
 """What Hornbeam raises, the checks of arguments that packages share, and the limits on input."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from numbers import Integral
 from typing import Any
@@ -50,13 +50,14 @@ def nearest(name: object, known: Iterable[object]) -> str | None:
 
 def not_found(what: str, name: object, known: Iterable[object]) -> HornbeamError:
     """The error for an unknown column or class, offering the nearest one or listing some."""
-    names = list(known)
-    if (match := nearest(name, names)) is not None:
-        hint = f"Did you mean {quoted(match)}?"
-    else:
-        more = f" and {len(names) - 8:,} more" if len(names) > 8 else ""
-        hint = f"Choose from {', '.join(map(quoted, names[:8]))}{more}."
+    match = nearest(name, names := list(known))
+    hint = listed_choices(names) if match is None else f"Did you mean {quoted(match)}?"
     return HornbeamError(f"There is no {what} {quoted(name)}. {hint}")
+
+
+def listed_choices(names: Sequence[object]) -> str:
+    more = f" and {len(names) - 8:,} more" if len(names) > 8 else ""
+    return f"Choose from {', '.join(map(quoted, names[:8]))}{more}."
 
 
 def check_count(name: str, value: object, least: int, *, optional: bool = True) -> None:

@@ -12,6 +12,13 @@ HISTOGRAM_CRITERIA = "gini", "entropy", "squared_error"
 BUILT_IN_GUIDE = "auto"
 
 
+class Cutoff(Struct, frozen=True, forbid_unknown_fields=True):
+    """A class that is predicted where it has at least some chance, and nowhere else."""
+
+    flagged: int  # its position among the classes
+    chance: float
+
+
 class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
     """An estimator's parameters, resolved against its table: fractions are counts here."""
 
@@ -41,6 +48,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, om
     costs: tuple[tuple[float, ...], ...] | None = None  # [true class][predicted class]
     class_weight: tuple[float, ...] | None = None  # the classes of all targets, end to end
     positive: int | None = None  # the class whose rate is shown, if not simply the rarer of two
+    cutoff: Cutoff | None = None  # set after learning, and before costs in every decision
     guide: str | None = None  # BUILT_IN_GUIDE, or the name of the class of a user's model
     guided: bool = False  # the splits follow the guide, which otherwise only judged them
     refined: bool = False  # each split was chosen again, to suit the subtrees under it

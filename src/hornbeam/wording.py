@@ -32,6 +32,11 @@ def percent(share: float, places: int = 0) -> str:
     return f"{share:.{places}%}"
 
 
+def exact_percent(share: float) -> str:
+    """A share that someone chose, with all its digits: `12.5%`."""
+    return f"{100 * share:.10g}%"
+
+
 def series(words: Sequence[str], most: int = 6, conjunction: str = "and") -> str:
     """`a, b and c`, with any beyond `most` behind a count."""
     if len(words) > most + 1:
@@ -70,11 +75,11 @@ def int_if_whole(rows: float) -> float:
     return round(rows) if abs(rows - round(rows)) < 1e-9 else float(rows)
 
 
-def of_class(part: str, label: object) -> str:
+def of_class(part: str, label: object, verb: bool = False) -> str:
     """`96% "Adelie"`; but `96% are 1`, so that two numbers never run together."""
-    if isinstance(label, str | bool):
+    if isinstance(label, str | bool) and not verb:
         return f"{part} {quoted(label)}"
-    return f"{part} {'is' if part == '1' else 'are'} {label}"
+    return f"{part} {'is' if part == '1' else 'are'} {quoted(label)}"
 
 
 def figure(number: float, scale: float | None = None) -> str:

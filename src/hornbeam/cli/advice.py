@@ -1,5 +1,8 @@
 """Notes on a tree that is not what its user will have hoped for, and what to try."""
 
+import shlex
+from pathlib import Path
+
 from hornbeam.cli.messages import note
 from hornbeam.cli.summary import is_auto, may_split
 from hornbeam.errors import quoted
@@ -38,6 +41,19 @@ def advise(tree: TreeData, asked_leaves: int | None, *, tuned: bool = False) -> 
         _offer_one_standard_error(tree)
     if tree.n_leaves > UNREADABLE_LEAVES and not asked_leaves and tree.settings.prune:
         note("For a tree small enough to read, try --max-leaves 16, or hornbeam auto.")
+
+
+def offer_cutoff(tree: TreeData, saved: Path | None) -> None:
+    """Where a tree of rates never predicts its positive class, say how to act on it."""
+    positive = tree.outcome.positive
+    if positive is None or tree.n_leaves == 1 or positive in tree.decision[tree.leaves, 0]:
+        return
+    model = "MODEL" if saved is None else shlex.quote(str(saved))
+    way = "save the tree with -o, then run" if saved is None else "run"
+    note(
+        f"No segment predicts {quoted(tree.classes[positive])}. To flag the likeliest, {way}: "
+        f"hornbeam cutoff {model} --top 20%"
+    )
 
 
 def _advise_automatic(tree: TreeData) -> None:

@@ -24,7 +24,7 @@ from hornbeam.version import __version__
 # Each is a function of this name in the module of this name.
 COMMANDS = (
     *("auto", "fit", "tune", "evaluate", "predict"),
-    *("show", "explain", "check", "export", "report"),
+    *("show", "segments", "cutoff", "stability", "explain", "check", "export", "report"),
 )
 
 COLLECT_AFTER = 200_000  # new objects

@@ -31,7 +31,13 @@ class LimitFlags:
         "How far a node's share of all rows may move. Default: 0.15."
     )
     max_rate_change: float | None = _limit(
-        "How far a leaf's rate may move, or its mean in sd of the target. Default: 0.25."
+        "How far a leaf's rate may move, or its mean in sd of the target. Default: a quarter of it."
+    )
+    max_ranking_drop: float | None = _limit(
+        "How far the AUC, or for numbers the correlation, may fall below training's. Default: 0.05."
+    )
+    max_overall_change: float | None = _limit(
+        "How far the rate or the mean of all the rows may move. Default: a quarter of it."
     )
 
 
@@ -45,8 +51,8 @@ def check(
 ) -> None:
     """Score a tree on new data, and look for drift. Exit 1 past a limit.
 
-    A limit that you give holds exactly, and inf lifts it. A default is widened where the table is
-    so small that chance alone could pass it.
+    A limit that you give holds exactly, and inf lifts it. A default is widened where chance
+    alone could pass it.
     """
     from hornbeam.cli.inputs import as_in_training
     from hornbeam.evaluation import drift

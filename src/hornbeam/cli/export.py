@@ -3,14 +3,14 @@
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Exit, Option
 
 import hornbeam
 from hornbeam.cli.flags import AsJson, ModelPath, ReadingFlags, check_outputs, option, switch
 from hornbeam.cli.messages import note, say, say_json
-from hornbeam.errors import HornbeamError, not_found
+from hornbeam.errors import HornbeamError, not_found, refuse_first
 from hornbeam.wording import counted, flag_of, listed
 
 PICTURES = ("svg", "png", "pdf")
@@ -37,16 +37,30 @@ class FormatFlags:
     )
     depth: int | None = option("Fold a picture or diagram below this depth.", "N", min=0)
     max_leaves: int | None = option("Fold a picture to this many leaves.", "N", min=1)
-    data: Path | None = option("Give each split of a picture a histogram of this file.", "DATA")
+    data: Path | None = option(
+        "Give each split of a picture a histogram of this file; or count a chart on it.", "DATA"
+    )
+    slide: bool = switch("Make a picture that fills a 16:9 slide, with up to 16 leaves.")
+    chart: Literal["gains", "calibration"] | None = option("Draw this chart, and not the tree.")
+    positive: str | None = option("The class that a chart is about.", "LABEL")
 
     def refuse_unused(self, format: str) -> None:
-        suits = {"depth": ("dot", "mermaid", *PICTURES), "max_leaves": PICTURES, "data": PICTURES}
+        suits = dict.fromkeys(("max_leaves", "data", "slide", "chart", "positive"), PICTURES)
+        suits["depth"] = ("dot", "mermaid", *PICTURES)  # type: ignore[assignment]
         for name, value in vars(self).items():
             formats = suits.get(name, ("sql",))
             if value is not None and value is not False and format not in formats:
                 raise HornbeamError(
                     f"{flag_of(name)} is for {', '.join(formats)}; not for {format}."
                 )
+        of_trees = self.slide or self.depth is not None or self.max_leaves
+        mistakes = {
+            "--slide, --depth and --max-leaves are for a tree, not a chart.": self.chart
+            and of_trees,
+            "--positive is for a --chart.": self.positive is not None and not self.chart,
+            "A slide has no room for the histograms of --data.": self.slide and self.data,
+        }
+        refuse_first(mistakes)
 
 
 def export(
@@ -102,14 +116,7 @@ def _format(asked: str | None, output: Path | None) -> str:
 
 def _content(tree: Any, format: str, flags: FormatFlags, reading: ReadingFlags) -> bytes:
     if format in PICTURES:
-        from hornbeam.cli.inputs import read_sample
-        from hornbeam.rendering.figures.saving import picture_bytes
-
-        options: dict[str, Any] = {"max_depth": flags.depth, "max_leaves": flags.max_leaves}
-        if flags.data is not None:
-            sample = read_sample(tree, flags.data, reading, every_column=False)
-            options |= {"X": sample.X, "y": sample.y}
-        return picture_bytes(tree, format, **options)
+        return (_chart if flags.chart else _picture)(tree, format, flags, reading)
     if format == "onnx":
         return bytes(hornbeam.export_onnx(tree).SerializeToString())
     if format == "sql":
@@ -128,6 +135,30 @@ def _content(tree: Any, format: str, flags: FormatFlags, reading: ReadingFlags) 
     else:
         text = hornbeam.export_mermaid(tree, max_depth=flags.depth)
     return text.encode()
+
+
+def _picture(tree: Any, format: str, flags: FormatFlags, reading: ReadingFlags) -> bytes:
+    from hornbeam.cli.inputs import read_sample
+    from hornbeam.rendering.figures.saving import picture_bytes
+
+    options: dict[str, Any] = {"max_depth": flags.depth, "max_leaves": flags.max_leaves}
+    if flags.data is not None:
+        sample = read_sample(tree, flags.data, reading, every_column=False)
+        options |= {"X": sample.X, "y": sample.y}
+    return picture_bytes(tree, format, slide=flags.slide, **options)
+
+
+def _chart(tree: Any, format: str, flags: FormatFlags, reading: ReadingFlags) -> bytes:
+    from hornbeam.cli.inputs import read_counts
+    from hornbeam.presentation.segments import SegmentTable
+    from hornbeam.rendering.figures.gains_plot import draw_calibration, draw_gains
+    from hornbeam.rendering.figures.saving import chart_bytes
+    from hornbeam.tree.data import single_target
+
+    focus = single_target(tree, "A chart").outcome.focus(flags.positive)
+    table = SegmentTable(read_counts(tree, flags.data, reading), focus)
+    draw = draw_gains if flags.chart == "gains" else draw_calibration
+    return chart_bytes(lambda ax: draw(table, ax, is_new=True), format)
 
 
 def _verify(tree: Any, data: Path, flags: FormatFlags, reading: ReadingFlags) -> dict[str, Any]:

@@ -29,6 +29,14 @@ DataPath = Annotated[
         help="A CSV, TSV, Parquet, xlsx, JSON Lines or ARFF file, or - for standard input.",
     ),
 ]
+CountedPath = Annotated[
+    Path | None,
+    typer.Argument(metavar="[DATA]", help="The rows to count; by default those of training."),
+]
+Positive = Annotated[
+    str | None,
+    typer.Option(metavar="LABEL", help="The class to look for. Default: the one the tree shows."),
+]
 _JSON = "Print the results as JSON."
 AsJson = Annotated[bool, typer.Option("--json", help=_JSON)]
 OUTPUT = "--output", "-o"
@@ -170,9 +178,10 @@ class PredictionFlags:
     """What to write for each row, and where."""
 
     output: Path | None = option(
-        "Write to this .csv, .tsv, .parquet or .json file.", "FILE", names=OUTPUT
+        "Write to this .csv, .tsv, .xlsx, .parquet or .json file.", "FILE", names=OUTPUT
     )
     proba: bool = switch("Add each class's probability.")
+    leaf: bool = switch("Add the number of the leaf, which is that of its segment.")
     why: bool = switch("Add the reason for each prediction.")
     keep: list[str] | None = option("Copy this column into the output. Repeat for more.", "COLUMN")
     keep_all: bool = switch("Copy every column.")

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from hornbeam.cli.flags import ReadingFlags
 from hornbeam.cli.messages import note
 from hornbeam.errors import HornbeamError, quoted
+from hornbeam.evaluation.counts import Counts
 from hornbeam.table.arrow import forgo_pandas
 from hornbeam.table.files.batches import read_whole
 from hornbeam.table.files.names import NameIndex
@@ -43,10 +44,12 @@ def read_sample(
     *,
     labels: Labels = "optional",
     every_column: bool = True,
+    blank_is_absent: bool = False,
 ) -> Sample:
     """Read the tree's columns, or only those it asks about.
 
-    Rows without a target are left out, as in training, unless labels are "ignored".
+    Rows without a target are left out, as in training, unless labels are "ignored". With
+    `blank_is_absent`, a target column that has no values is as good as none.
     """
 
     target = None if labels == "ignored" else tree.targets[0]
@@ -66,11 +69,25 @@ def read_sample(
     if batch.truth is None and labels == "required":
         raise HornbeamError(f"{path} lacks the target column {quoted(target.name)}.")
     X, y, weights = batch.features, batch.truth, batch.weights
+    if blank_is_absent and y is not None and y.null_count == len(y):
+        y = None
     group = group and NameIndex(batch.kept.column_names).get(group)
     groups = group_labels(batch.kept[group]) if group else None
     if y is not None:
         X, y, weights, groups = with_targets(y, target.name, X, y, weights, groups)
     return Sample(X, y, *(None if part is None else part.to_numpy() for part in (weights, groups)))
+
+
+def read_counts(tree: TreeData, path: Path | None, reading: ReadingFlags) -> Counts:
+    """A file's rows at the tree's nodes; with no file, training's."""
+    if path is None:
+        return Counts.of(tree)
+    sample = read_sample(tree, path, reading, every_column=False, blank_is_absent=True)
+    if sample.y is None:
+        note(f"The table has no values of {quoted(tree.targets[0].name)}, so there are no rates.")
+    if (column := tree.settings.weight_column) and sample.weights is None:
+        note(f"The table lacks the weights in {quoted(column)}, so every row counts once.")
+    return Counts.of(tree, sample.X, sample.y, sample.weights)
 
 
 def group_labels(cells: Any) -> Any:

@@ -12,7 +12,7 @@ from hornbeam.cli.flags import (
 )
 from hornbeam.errors import HornbeamError
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".gz", ".parquet", ".pq")
+TABLE_SUFFIXES = (".csv", ".tsv", ".gz", ".xlsx", ".parquet", ".pq")
 
 
 def predict(
@@ -23,7 +23,7 @@ def predict(
     *,
     reading: ReadingFlags,
 ) -> None:
-    """Write a prediction for each row, as CSV or Parquet."""
+    """Write a prediction for each row, as CSV, Parquet or a workbook."""
     output = None if str(flags.output) == "-" else flags.output
     suffix = "" if output is None else output.suffix.lower()
     if flags.as_json and suffix in TABLE_SUFFIXES:

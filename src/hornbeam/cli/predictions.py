@@ -19,7 +19,7 @@ from hornbeam.table.arrow import from_texts
 from hornbeam.table.encoding import UnknownLevel, encode_quietly, unknown_message
 from hornbeam.table.files.batches import read_batches
 from hornbeam.table.files.options import ReadOptions
-from hornbeam.table.files.writing import table_writer
+from hornbeam.table.files.writing import is_workbook, table_writer
 from hornbeam.tree.data import TreeData
 from hornbeam.wording import counted
 
@@ -57,7 +57,19 @@ class Predictor:
         schema, needed = self.tree.schema, self.tree.used_columns
         keep = "all" if self.flags.keep_all else self.flags.keep or ()
         for batch in read_batches(path, schema, options, needed=needed, keep=keep, on_note=on_note):
-            yield self._answer(batch.features, batch.kept)
+            answers = self._answer(batch.features, batch.kept)
+            is_spelt = is_workbook(self.flags.output) and not batch.typed
+            yield self._with_spelt(answers, batch.kept.column_names) if is_spelt else answers
+
+    def _with_spelt(self, answers: Any, kept: list[str]) -> Any:
+        """Let a workbook have numbers for the kept columns, unless training read them as labels."""
+        from hornbeam.table.files.workbooks import SPELT
+
+        labels = {column.name for column in self.tree.schema.columns if column.is_category}
+        fields = list(answers.schema)
+        for at, name in enumerate(kept):
+            fields[at] = fields[at] if name in labels else fields[at].with_metadata(SPELT)
+        return pa.Table.from_arrays(answers.columns, schema=pa.schema(fields))
 
     def _answer(self, features: Any, kept: Any) -> Any:
         """The kept columns and then the results, as an Arrow table."""
@@ -66,6 +78,8 @@ class Predictor:
         self.rows += len(values)
         self.unknown.update({(level.column.name, level.value): level.rows for level in unknown})
         results = dict(self._results(values))
+        if self.flags.leaf:
+            results["leaf"] = pa.array(self.tree.router.leaves(values), pa.int64())
         if self.reasoner is not None:
             results["why"] = from_texts(self.reasoner.short(features))
         names = [_apart(name, results, kept.column_names) for name in kept.column_names]

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from hornbeam.cli.advice import offer_cutoff
 from hornbeam.cli.flags import ReadingFlags
 from hornbeam.cli.learning import ProblemFlags, ResultFlags
 from hornbeam.cli.messages import note, say, say_json, warn
@@ -190,4 +191,5 @@ def deliver(
         verdict = verdict_lines(tree, result, folds)
         say("\n".join([training.describe(tree), *verdict, learner_sentence(tree), *more_lines, ""]))
         say(tree_lines(tree, flags.depth))
+        offer_cutoff(tree, flags.output)
     return bool(folds)

@@ -1,14 +1,16 @@
 """Whether a finished tree still suits new rows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
 
 from hornbeam.arrays import Floats
 from hornbeam.errors import HornbeamError, nearest, quoted
-from hornbeam.evaluation.limits import DEFAULT_LIMITS, Limit, apply_limit, refuse_bad_limit
+from hornbeam.evaluation.counts import Counts
+from hornbeam.evaluation.limits import DEFAULT_LIMITS, Limit, apply_limit, exceeds, refuse_bad_limit
+from hornbeam.evaluation.rate_drift import Comparison
 from hornbeam.evaluation.scores import try_on
 from hornbeam.outcomes.base import chance_share_change
 from hornbeam.table.dataset import Dataset
@@ -16,10 +18,12 @@ from hornbeam.table.encoding import UnknownLevel, encode_quietly
 from hornbeam.table.targets import encode_labels, encode_weights
 from hornbeam.tree.conditions import walk
 from hornbeam.tree.data import TreeData, single_target
+from hornbeam.wording import series
 
 Given = dict[str, float | None]  # each limit, by its argument's name
 
-NEED_LABELS = ("min_score", "max_score_drop", "max_rate_change")
+OF_RATES = ("max_ranking_drop", "max_overall_change")
+NEED_LABELS = ("min_score", "max_score_drop", "max_rate_change", *OF_RATES)
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,8 @@ class ColumnChange:
 class LeafChange:
     """A leaf's share of all rows, and its rate: how often its class is right, or its mean target.
 
-    A rate is None where no labelled row came.
+    A rate is None where no labelled row came. The positive rates are those of the class that the
+    tree shows, if there is one.
     """
 
     leaf: int
@@ -57,6 +62,9 @@ class LeafChange:
     share: float
     training_rate: float | None
     rate: float | None
+    training_positive_rate: float | None = None
+    positive_rate: float | None = None
+    moved: bool = False  # its rate is past `max_rate_change`
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,6 +82,12 @@ class Check:
     unknown: list[UnknownCategory]
     columns: list[ColumnChange]  # those that the tree asks about
     leaves: list[LeafChange]  # in the order of the printed tree
+    moved: list[int] = field(default_factory=list)  # the leaves whose rates did, furthest first
+    ranking_metric: Literal["auc", "correlation"] | None = None
+    ranking: float | None = None  # None without labels that differ, or with one leaf
+    training_ranking: float | None = None
+    rate: float | None = None  # of the positive class among all labelled rows, or their mean
+    training_rate: float | None = None
 
     def __bool__(self) -> bool:
         return self.passed
@@ -83,7 +97,10 @@ class Check:
         if self.score is not None:
             name = self.metric.capitalize()
             verdict += f" {name} {self.score:z.3f}, against {self.training_score:z.3f} in training."
-        return "\n".join([verdict, *(str(limit) for limit in self.limits if not limit.passed)])
+        lines = [verdict, *(str(limit) for limit in self.limits if not limit.passed)]
+        if self.moved:
+            lines.append(f"Segments that moved: {series(list(map(str, self.moved)), 20)}.")
+        return "\n".join(lines)
 
 
 def check(
@@ -98,11 +115,14 @@ def check(
     max_missing_change: float | None = None,
     max_share_change: float | None = None,
     max_rate_change: float | None = None,
+    max_ranking_drop: float | None = None,
+    max_overall_change: float | None = None,
 ) -> Check:
     """Compare new rows with those that the tree learnt from, and score it if there are labels.
 
     A limit that is given holds exactly, and `math.inf` lifts it. The defaults below are widened
-    where the table is so small that chance alone could pass them.
+    where chance alone could pass them. If `max_score_drop` and `max_rate_change` are both given,
+    the last two limits hold only if they are given too.
 
     >>> result = check(model, X_new, y_new, min_score=0.9)
     >>> result.passed, pandas.DataFrame(result.leaves)
@@ -116,7 +136,10 @@ def check(
         max_missing_change: How far a column's share of gaps may move; 0.1.
         max_share_change: How far the share of all rows that reach a node may move; 0.15.
         max_rate_change: How far a leaf's rate may move, or its mean in standard deviations of the
-            training target; 0.25.
+            training target; a quarter of the rate.
+        max_ranking_drop: How far the AUC may fall below that on the training rows, or for numbers
+            the correlation of the target with the tree's ranking; 0.05.
+        max_overall_change: Like `max_rate_change`, for all the rows together.
     """
     tree = single_target(model, "check")
     arguments = locals()
@@ -139,14 +162,18 @@ def check(
     old = np.array([tree.rows, *tree.outcome.rates(weighted)])
     rows, new = new_rates(tree, cells, truth, weights)
     training_score = tree.outcome.training_score(tree.leaves, weighted)
-    score = baseline = None
+    score = baseline = compared = None
+    moved: list[int] = []
     limits = [*_column_limits(tree, columns, n_rows, given), *_share_limits(tree, rows, given)]
     if labelled.any():
         data = Dataset(tree.schema, tree.targets, cells, truth[:, None], weights)
         tested = try_on(tree, None, data, np.flatnonzero(labelled))
         score, baseline, by_chance = tree.outcome.new_score(tested, training_score, weighted)
         limits[:0] = _score_limits(score, training_score, by_chance + _optimism(tree), given)
-        limits += _rate_limits(tree, old, new, given)
+        compared = Comparison(tree, Counts.of_rows(tree, data.take(labelled)), weighted)
+        changes = compared.leaf_changes(old, new, given["max_rate_change"])
+        limits += [*_leaf_limit(*changes, given), *_limits_of_rates(compared, given)]
+        moved = _moved(*changes)
     elif any(given[name] not in (None, np.inf) for name in NEED_LABELS):
         raise HornbeamError("A limit on the score or on rates needs labels, and no row has one.")
     return Check(
@@ -160,7 +187,10 @@ def check(
         limits=limits,
         unknown=unknown_categories(unknown + new_classes),
         columns=columns,
-        leaves=list(_leaf_changes(tree, rows, old, new)),
+        leaves=list(_leaf_changes(tree, rows, old, new, compared, set(moved))),
+        moved=moved,
+        ranking_metric=tree.outcome.ranking_metric,
+        **({} if compared is None else compared.figures()),
     )
 
 
@@ -204,21 +234,43 @@ def _share_limits(tree: TreeData, rows: Floats, given: Given) -> Iterator[Limit]
         yield apply_limit(given, "max_share_change", abs(new - old), by_chance, places)
 
 
-def _rate_limits(tree: TreeData, old: Floats, new: Floats, given: Given) -> Iterator[Limit]:
-    leaves, scale = np.flatnonzero(np.isfinite(new[1] - old[1])), tree.outcome.scale
-    if len(leaves) and scale:
-        by_chance = tree.outcome.chance_rate_change(old[:, leaves], new[:, leaves]) / scale
-        change, places = abs(new[1] - old[1])[leaves] / scale, [f"leaf {leaf}" for leaf in leaves]
-        yield apply_limit(given, "max_rate_change", change, by_chance, places)
+def _leaf_limit(found: Floats, allowed: Floats, given: Given) -> Iterator[Limit]:
+    if len(leaves := np.flatnonzero(np.isfinite(found))):
+        places = [f"leaf {leaf}" for leaf in leaves]
+        yield apply_limit(given, "max_rate_change", found[leaves], allowed[leaves], places)
 
 
-def _leaf_changes(tree: TreeData, rows: Floats, old: Floats, new: Floats) -> Iterator[LeafChange]:
-    predictions = tree.prediction.tolist()
+def _moved(found: Floats, allowed: Floats) -> list[int]:
+    leaves = np.flatnonzero(exceeds(found, allowed))
+    return leaves[np.argsort(allowed[leaves] / found[leaves], kind="stable")].tolist()  # type: ignore[no-any-return]
+
+
+def _limits_of_rates(compared: Comparison, given: Given) -> list[Limit]:
+    """A program that sets both of the other limits on labels has said all that it wants of them."""
+    limits = [*compared.ranking_limit(given), *compared.overall_limit(given)]
+    is_taken_over = None not in (given["max_score_drop"], given["max_rate_change"])
+    return [limit for limit in limits if given[limit.name] is not None or not is_taken_over]
+
+
+def _leaf_changes(
+    tree: TreeData,
+    rows: Floats,
+    old: Floats,
+    new: Floats,
+    compared: Comparison | None,
+    moved: set[int],
+) -> Iterator[LeafChange]:
+    predictions, rates = tree.prediction.tolist(), np.full((4, tree.n_nodes), np.nan)
+    rates[:2] = old[1], new[1]
+    if (positive := tree.outcome.positive) is not None:
+        both = compared.moments(positive) if compared else [tree.outcome.moments(positive, False)]
+        for at, groups in enumerate(both, 2):
+            rates[at] = np.where(groups.weight > 0, groups.mean, np.nan)
     for leaf in (visit.node for visit in walk(tree) if not tree.n_children[visit.node]):
         shares = float(tree.rows[leaf] / tree.rows[0]), float(rows[leaf] / rows[0])
-        before, after = (None if np.isnan(x) else float(x) for x in (old[1, leaf], new[1, leaf]))
+        own: Any = (None if np.isnan(x) else float(x) for x in rates[:, leaf])
         count = float(rows[leaf]) if tree.blends else int(rows[leaf])
-        yield LeafChange(leaf, predictions[leaf], count, *shares, before, after)
+        yield LeafChange(leaf, predictions[leaf], count, *shares, *own, moved=leaf in moved)  # type: ignore[misc]
 
 
 def unknown_categories(

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from hornbeam.arrays import ratio
 from hornbeam.errors import HornbeamError
 
 DEFAULT_LIMITS = {
@@ -19,8 +20,12 @@ DEFAULT_LIMITS = {
     "max_unknown": 0.05,
     "max_missing_change": 0.1,
     "max_share_change": 0.15,
-    "max_rate_change": 0.25,
+    "max_ranking_drop": 0.05,
+    # These two depend on the rate itself, so all of their default comes with the figures.
+    "max_rate_change": 0.0,
+    "max_overall_change": 0.0,
 }
+_UNBOUNDED = "max_score_drop", "max_rate_change", "max_overall_change"  # R2 and means roam
 
 
 @dataclass(frozen=True)
@@ -46,10 +51,15 @@ def refuse_bad_limit(name: str, given: object, called: str | None = None) -> Non
     if given is None or (given == math.inf and name != "min_score"):
         return
     least = -math.inf if name == "min_score" else 0
-    most = math.inf if name in ("max_score_drop", "max_rate_change") else 1  # R2 and means roam
+    most = math.inf if name in _UNBOUNDED else 1
     if not (isinstance(given, Real) and least <= float(given) <= most):
         span = "up to 1" if least else "from 0 to 1" if most == 1 else "from 0 up"
         raise HornbeamError(f"{called or name} must be a number {span}, not {given!r}.")
+
+
+def exceeds(found: Any, allowed: Any) -> Any:
+    """Rounding must not fail a limit of 0."""
+    return found > allowed + 1e-12
 
 
 def apply_limit(
@@ -59,6 +69,6 @@ def apply_limit(
     found, given = np.atleast_1d(found), limits[name]
     allowed = np.maximum(DEFAULT_LIMITS[name], by_chance) if given is None else given
     allowed = np.broadcast_to(allowed, found.shape)
-    worst = int(np.argmax(found if given is not None else found / allowed))
-    passed = bool(found[worst] <= allowed[worst] + 1e-12)  # rounding must not fail a limit of 0
+    worst = int(np.argmax(found if given is not None else ratio(found, allowed)))
+    passed = not exceeds(found[worst], allowed[worst])
     return Limit(name, places[worst], float(found[worst]), float(allowed[worst]), passed)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from hornbeam.arrays import Floats
+from hornbeam.evaluation.gains import TOP, Ranking
 from hornbeam.outcomes.base import Predictions, effective_rows
 from hornbeam.outcomes.classes import auc
-
-TOP = 0.2  # of the rows
+from hornbeam.outcomes.moments import Moments
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,7 @@ def separation_of(folds: Sequence[Predictions], positive: int | None) -> Separat
 
 def share_in_top(amounts: Floats, scores: Floats, weights: Floats) -> float:
     """The share of all amounts that the TOP rows by score hold. Tied rows count in proportion."""
-    rank = np.unique(-scores, return_inverse=True)[1]
-    rows, held = (np.append(0, np.bincount(rank, x).cumsum()) for x in (weights, weights * amounts))
-    return float(np.interp(TOP * rows[-1], rows, held) / held[-1])
+    return float(Ranking.of(scores, Moments.of_rows(amounts, weights)).gain_at(TOP))
 
 
 def _by_class(fold: Predictions, positive: int | None) -> list[tuple[float, ...]]:

@@ -52,6 +52,7 @@ class Evidence:
     rates: dict[Any, float] | None  # by weight
     mean: float | None
     spread: float | None
+    quartiles: tuple[float, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -99,10 +100,11 @@ def explain(model: Any, row: Any) -> Explanation:
         lines[0] += ", because" if reasons[0] else ", as it does for every row."
         lines += [f"  {reason}" for reason in reasons[0]]
         lines.append(f"Leaf {leaves[0]} had {wording.evidence(leaves[0])}.")
-        lines += filter(None, [wording.adjustment(leaves[0])])
+        lines += filter(None, [wording.distribution(leaves[0]), wording.adjustment(leaves[0])])
     else:
         lines[0] += f", by blending {len(found):,} leaves."
         lines += _blend_lines(tree, found, reasons)
+        lines += filter(None, [wording.overruling(outputs[0])])
     path = tuple(tree.path(leaves[0]))
     return Explanation(prediction, chances, leaves[0], path, reasons[0], found, tuple(lines))
 
@@ -125,9 +127,8 @@ def _blend_lines(
 def _evidence(tree: TreeData, leaf: int, share: float, reasons: tuple[Reason, ...]) -> Evidence:
     conditions, facts = tuple(reason.condition for reason in reasons), tree.outcome.facts(leaf)
     rows = int_if_whole(tree.rows[leaf])
-    return Evidence(
-        leaf, share, conditions, rows, facts.counts, facts.rates, facts.mean, facts.spread
-    )
+    figures = facts.counts, facts.rates, facts.mean, facts.spread, facts.quartiles
+    return Evidence(leaf, share, conditions, rows, *figures)
 
 
 def _reasons(tree: TreeData, rows: Rows, leaf: int) -> tuple[Reason, ...]:
@@ -204,6 +205,7 @@ class Reasoner:
 
     def __init__(self, model: Any) -> None:
         self.tree = tree = single_target(model, "Giving reasons")
+        self._wording = wording_of(tree)
         self._worded = cache(
             lambda met: describe(tree, replace(met, gaps=False), max_levels=LEVELS_SHOWN)
         )
@@ -228,7 +230,10 @@ class Reasoner:
             for at, met in self._conditions[leaf].items()
         )
         conditions = "; ".join(parts) or "The tree asks nothing"
-        return f"{conditions}. Leaf {leaf} had {wording_of(self.tree).evidence(leaf)}."
+        said = f"{conditions}. Leaf {leaf} had {self._wording.evidence(leaf)}."
+        if self.tree.settings.cutoff is None or (detours and self.tree.blends):
+            return said
+        return f"{said} {self._wording.overruling(self.tree.value[leaf])}".rstrip()
 
 
 def _deciding_leaves(tree: TreeData, values: Floats) -> Ints:

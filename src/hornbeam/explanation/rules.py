@@ -34,6 +34,7 @@ class Rule:
     spread: float | None  # the standard deviation
     note: str
     text: str = field(repr=False)
+    quartiles: tuple[float, ...] | None = None
 
     @property
     def when(self) -> str:
@@ -76,6 +77,7 @@ def _rule(tree: TreeData, visit: Visit, worded: Callable[[Condition], str]) -> R
         spread=facts.spread,
         note=f"{said.adjustment(leaf)} {_blending(tree, visit)}".strip(),
         text=f"Leaf {leaf}: {opening} {said.prediction(prediction, leaf)} ({said.evidence(leaf)})",
+        quartiles=facts.quartiles,
     )
 
 

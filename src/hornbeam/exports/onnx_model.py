@@ -122,16 +122,24 @@ def _blended(graph: Graph, tree: TreeData, cells: Value) -> dict[str, Value]:
     blend = graph.MatMul(shares, tree.value[leaves])
     if not tree.is_classifier:
         return {"prediction": graph.Squeeze(blend, ACROSS), "leaf": leaf}
-    if tree.settings.costs is None:
-        decision = first_best(graph, blend)
-    else:
-        costs = np.array(tree.settings.costs, float)
-        decision = first_best(graph, graph.MatMul(blend, -costs), TIE * costs.max())
     return {
-        "prediction": graph.Gather(_labels(tree), decision),
+        "prediction": graph.Gather(_labels(tree), _decision(graph, tree, blend)),
         "probabilities": blend,
         "leaf": leaf,
     }
+
+
+def _decision(graph: Graph, tree: TreeData, chances: Value) -> Value:
+    merits, margin = chances, TIE
+    if tree.settings.costs is not None:
+        costs = np.array(tree.settings.costs, float)
+        merits, margin = graph.MatMul(chances, -costs), TIE * costs.max()
+    if (cutoff := tree.settings.cutoff) is None:
+        return first_best(graph, merits, margin)
+    flagged, is_barred = np.int64(cutoff.flagged), np.arange(len(tree.classes)) == cutoff.flagged
+    otherwise = first_best(graph, graph.Where(is_barred, -np.inf, merits), margin)
+    is_flagged = graph.GreaterOrEqual(graph.Gather(chances, flagged, axis=1), cutoff.chance - TIE)
+    return graph.Where(is_flagged, flagged, otherwise)
 
 
 def _labels(tree: TreeData) -> Any:

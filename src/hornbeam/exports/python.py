@@ -33,7 +33,7 @@ _BLENDED_CLASS = '''
 def predict(row):
     """The prediction for a dict of column names and values. None or NaN is a gap."""
     chances = list(predict_proba(row).values())
-    merits = {merits}
+{cutoff}    merits = {merits}
     best = max(merits)
     return next(label for label, merit in zip(CLASSES, merits) if merit >= best - {margin!r})
 
@@ -71,6 +71,11 @@ def _leaves(row):
     return leaves
 '''
 
+_CUTOFF = """\
+    if chances[{at}] >= {least!r}:  # the cut-off
+        return CLASSES[{at}]
+"""
+_BARRED = '\n    merits[{at}] = float("-inf")'
 _EXPECTED_GAINS = "[-sum(p * cost for p, cost in zip(chances, costs)) for costs in zip(*COSTS)]"
 _NAMES_IN_USE = ("row", "date", "datetime", "time", "timedelta")
 
@@ -114,15 +119,15 @@ class _Writer:
         questions = open_branches(tree)
         tables = self._tables(with_predictions=not tree.is_classifier)
         tables += "\n" + _table("QUESTIONS", {node: f"_node_{node}" for node in questions})
+        merits, margin, first = "chances", TIE, ""
         if costs is not None:
             tables += f"\nCOSTS = {costs!r}  # by true class, then predicted class"
-            predict = _BLENDED_CLASS.format(
-                merits=_EXPECTED_GAINS, margin=TIE * max(map(max, costs))
-            )
-        elif tree.is_classifier:
-            predict = _BLENDED_CLASS.format(merits="chances", margin=TIE)
-        else:
-            predict = _BLENDED_NUMBER
+            merits, margin = _EXPECTED_GAINS, TIE * max(map(max, costs))
+        if (cutoff := tree.settings.cutoff) is not None:
+            first = _CUTOFF.format(at=cutoff.flagged, least=cutoff.chance - TIE)
+            merits += _BARRED.format(at=cutoff.flagged)
+        of_classes = _BLENDED_CLASS.format(cutoff=first, merits=merits, margin=margin)
+        predict = of_classes if tree.is_classifier else _BLENDED_NUMBER
         functions = (self._question(node, branches) for node, branches in questions.items())
         return [predict, _BLENDED_LEAVES, *functions, tables]
 

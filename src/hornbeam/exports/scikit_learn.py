@@ -13,6 +13,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from hornbeam.codes import Test
 from hornbeam.errors import HornbeamError, quoted
 from hornbeam.outcomes.base import TIE
+from hornbeam.settings import Cutoff
 from hornbeam.table.cells import format_cell
 from hornbeam.tree.conditions import Visit, branch_conditions, walk
 from hornbeam.tree.data import TreeData, as_tree
@@ -28,10 +29,14 @@ def to_sklearn(model: Any, X: Any = None) -> Any:
     float32, and a tree is refused if that is too coarse for it. Given a table `X`, that is settled
     by trying every row; otherwise it is judged from the range of each column.
 
+    A tree with a cut-off comes inside a `FixedThresholdClassifier`, as its `estimator_`.
+
     >>> shap.TreeExplainer(to_sklearn(model, X)).shap_values(X)
     """
     tree = as_tree(model)
     _refuse_other_questions(tree)
+    if tree.settings.cutoff is not None:
+        return _with_threshold(tree, tree.settings.cutoff, X)
     estimator = _blank_estimator(tree)
     # Pickling's interface is the one way to fill a tree that all versions share.
     tree_type, (n_columns, _, n_targets, *rest), blank = estimator.tree_.__reduce__()
@@ -50,6 +55,26 @@ def to_sklearn(model: Any, X: Any = None) -> Any:
     else:
         _refuse_strays(tree, estimator, tree.encode(X))
     return estimator
+
+
+def _with_threshold(tree: TreeData, cutoff: Cutoff, X: Any) -> Any:
+    from sklearn.frozen import FrozenEstimator
+    from sklearn.model_selection import FixedThresholdClassifier
+
+    if len(tree.classes) > 2:
+        raise _refusal(
+            "it takes a cut-off only between two classes. Convert the tree without its cut-off, "
+            "or export to SQL, Python or ONNX."
+        )
+    inner = to_sklearn(tree.with_settings(cutoff=None, costs=None), X)
+    outer = FixedThresholdClassifier(
+        FrozenEstimator(inner),
+        threshold=cutoff.chance - TIE,
+        pos_label=tree.classes[cutoff.flagged],
+        response_method="predict_proba",
+    )
+    outer.estimator_ = inner
+    return outer
 
 
 def _refusal(reason: str) -> HornbeamError:

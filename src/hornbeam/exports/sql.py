@@ -9,7 +9,9 @@ from hornbeam.exports.dialects import Dialect, find_dialect, refuse_twins
 from hornbeam.exports.sql_blending import Blend, Lines, greatest, indented, total
 from hornbeam.exports.sql_conditions import sql_columns
 from hornbeam.outcomes.base import TIE
+from hornbeam.presentation.cutoff import cutoff_rule
 from hornbeam.tree.data import TreeData, single_target
+from hornbeam.wording import printable
 
 
 def export_sql(
@@ -38,7 +40,8 @@ def export_sql(
     kept = [keep] if isinstance(keep, str) else list(keep)
     query = _Query(tree, engine, source, None if isinstance(keep, str) and keep == "*" else kept)
     lines = query.blended(probabilities, leaf) if tree.blends else query.plain(probabilities, leaf)
-    sql = "\n".join([f"-- {headline(tree)}", *lines]) + "\n"
+    remarks = filter(None, [headline(tree), printable(cutoff_rule(tree))])
+    sql = "\n".join([*(f"-- {remark}" for remark in remarks), *lines]) + "\n"
     if len(sql) > engine.max_characters:
         raise HornbeamError(
             f"This query has {len(sql):,} characters, and {engine.title} takes at most "
@@ -109,6 +112,10 @@ class _Query:
             ]
         labels = [dialect.label(label) for label in self.tree.classes]
         lines = []
+        if (cutoff := self.tree.settings.cutoff) is not None:
+            at, least = cutoff.flagged, dialect.number(cutoff.chance - TIE)
+            lines.append(f"WHEN {chances[at]} >= {least} THEN {labels[at]}  -- the cut-off")
+            del labels[at], merits[at]
         for at, label in enumerate(labels[:-1]):
             best = _one_line(greatest(dialect, merits[at + 1 :]))
             own = _one_line(merits[at])

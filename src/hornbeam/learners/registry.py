@@ -11,6 +11,7 @@ from hornbeam.outcomes.registry import outcome_of
 from hornbeam.settings import Settings
 from hornbeam.table.dataset import Dataset
 from hornbeam.tree.data import TreeData
+from hornbeam.tree.distributions import with_distributions
 
 if TYPE_CHECKING:
     from hornbeam.learners.tables import Table
@@ -30,4 +31,6 @@ def learn(table: "Dataset | Table", settings: Settings, options: Options | None 
     """Grow, size and shrink a tree. A `Dataset` has its sample weights, but no class weights."""
     if outcome_of(settings.criterion).task != table.targets[0].task:  # kernels check no bounds
         raise HornbeamError(f'The criterion "{settings.criterion}" does not suit the target.')
-    return learner_of(settings).learn(table, settings, options or Options())
+    options = options or Options()
+    tree = learner_of(settings).learn(table, settings, options)
+    return with_distributions(tree, table, options.n_jobs) if isinstance(table, Dataset) else tree

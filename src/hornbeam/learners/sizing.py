@@ -20,6 +20,7 @@ from hornbeam.table.dataset import Dataset
 from hornbeam.table.folds import HOLDOUT_PARTS
 from hornbeam.threads import map_threads
 from hornbeam.tree.data import TreeData
+from hornbeam.tree.distributions import with_distributions
 
 
 def fit_cart(rows: Dataset | Table, settings: Settings, options: Options) -> TreeData:
@@ -42,6 +43,8 @@ def fit_cart(rows: Dataset | Table, settings: Settings, options: Options) -> Tre
     if settings.prune == "holdout" and (parts := _hold_out(table, cv, settings.seed)):
         tree = grow(parts[0], options.forced)
         tree = prune_by_losses(tree, parts[1].sum_over_parts(partial(node_losses, tree))[:, 0])
+        if isinstance(rows, Dataset) and isinstance(grown_on := parts[0], MemoryTable):
+            tree = with_distributions(tree, grown_on.among(rows))  # `learn` cannot tell which rows
     else:
         tree = grow(table, options.forced)
     if not folds:

@@ -104,6 +104,11 @@ class MemoryTable(Table):
             for train, test in make_folds(cv, self.given, seed)
         ]
 
+    def among(self, whole: Dataset) -> Dataset:
+        """These rows as they are in the table that they came from, without class weights."""
+        present = np.flatnonzero(self.given.row_weights())
+        return whole.take(present if self.rows is None else present[self.rows])
+
     def on_one_thread(self) -> "MemoryTable":
         """The same rows, for callers that grow several trees side by side."""
         return replace(self, engine=self.engine.on_one_thread())

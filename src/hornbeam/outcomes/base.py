@@ -14,6 +14,7 @@ from hornbeam.arrays import Array, Flags, Floats, Ints
 from hornbeam.codes import Task
 from hornbeam.errors import HornbeamError
 from hornbeam.outcomes.criteria import Criterion, Tally
+from hornbeam.outcomes.moments import Moments
 from hornbeam.settings import Settings
 from hornbeam.table.dataset import Dataset, class_starts
 from hornbeam.table.schema import Target
@@ -24,7 +25,10 @@ if TYPE_CHECKING:
 TIE = 1e-12  # chances, costs or weights that are this close, relatively, are tied
 CLOSE = 1e-7  # sums of the same rows in another order agree far better than this
 FALSE_ALARMS = 0.001  # the chance that a drift limit is passed though nothing has changed
-STATISTICS = "rows", "weight", "class_rows", "class_weights", "mean", "spread", "value", "impurity"
+STATISTICS = (
+    *("rows", "weight", "class_rows", "class_weights", "mean", "spread", "value", "impurity"),
+    *("quartiles", "effective"),
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -41,6 +45,9 @@ class Statistics:
     spread: Floats  # the standard deviation
     value: Floats  # the node's outputs: class probabilities, or a number for each target
     impurity: Floats  # in the criterion's unit (entropy in bits), with classes weighted by costs
+    # These two have no columns until `tree/distributions.py` fills them, nor in older files.
+    quartiles: Floats
+    effective: Floats  # how many rows of equal weight those with sample weights are worth
 
     @property
     def classes(self) -> tuple[Any, ...]:
@@ -63,6 +70,7 @@ class Facts:
     probability: float | None = None
     mean: float | None = None
     spread: float | None = None
+    quartiles: tuple[float, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -88,6 +96,8 @@ class Outcome(Statistics, ABC):
     criteria: ClassVar[Mapping[str, type[Criterion]]]  # the first is the default
     aliases: ClassVar[Mapping[str, str]] = {}  # other names for criteria
     parameters: ClassVar[tuple[str, ...]] = ()  # those that no other kind takes
+    has_quartiles: ClassVar[bool] = False
+    ranking_metric: ClassVar[Literal["auc", "correlation"]]
 
     # Summing rows
 
@@ -258,6 +268,43 @@ class Outcome(Statistics, ABC):
     def condensed(self, truth: Floats, predicted: Floats, weights: Floats) -> Floats:
         """A few lines of truth, prediction and weight that score as all of these rows do."""
 
+    # Ranking. Rows are ranked by one column of the outputs, which is called the focus.
+
+    @abstractmethod
+    def focus(self, label: Any = None) -> int:
+        """The column for a user's `positive`, or else the usual one."""
+
+    @property
+    def foci(self) -> list[int]:
+        """The columns that the tree is judged by: one, unless no class of several stands out."""
+        return [0]
+
+    @abstractmethod
+    def moments(self, focus: int, weighted: bool = True) -> Moments:
+        """Of each node's rows. Sample weights count only if `weighted`, where that can be told."""
+
+    def effective_rows(self, weighted: bool = True) -> Floats:
+        return self.effective[:, 0] if weighted and self.effective.size else self.rows
+
+    @staticmethod
+    def amounts(truth: Floats, focus: int) -> Floats:
+        """What each row adds to the total that a good ranking gathers early."""
+        return truth
+
+    @staticmethod
+    @abstractmethod
+    def interval(groups: Moments) -> tuple[Floats, Floats]:
+        """The ends of each mean's confidence interval; NaN where there are too few rows."""
+
+    @staticmethod
+    @abstractmethod
+    def ranking(covariance: float, variance: float, rank_variance: float) -> float:
+        """The `ranking_metric`, from how the amounts vary with their ranks, which span 0 to 1."""
+
+    @abstractmethod
+    def yardstick(self, means: Floats) -> Floats:
+        """Beside each mean, the size that a change in it is large or small against."""
+
     # Drift. A node's rate is how often its class is right, or its mean target.
 
     @abstractmethod
@@ -306,9 +353,14 @@ def effective_rows(weights: Floats) -> float:
     return float(1 / np.square(weights / weights.sum()).sum())
 
 
+def deviations_by_chance(n_tests: int) -> float:
+    """How many standard errors the greatest of some figures may be off by chance (Bonferroni)."""
+    return -NormalDist().inv_cdf(FALSE_ALARMS / 2 / n_tests)
+
+
 def chance_change(variance: Any, old_rows: Any, new_rows: Any) -> Floats:
     """How far two samples' means may differ by chance, wherever among these they are compared."""
-    deviations = -NormalDist().inv_cdf(FALSE_ALARMS / 2 / np.size(variance))
+    deviations = deviations_by_chance(np.size(variance))
     return np.asarray(deviations * np.sqrt(variance * (1 / old_rows + 1 / new_rows)))
 
 

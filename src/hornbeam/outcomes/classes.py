@@ -4,11 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from statistics import NormalDist
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
 from hornbeam.arrays import Array, Flags, Floats, Ints, ratio
+from hornbeam.errors import not_found
 from hornbeam.outcomes.base import (
     CLOSE,
     TIE,
@@ -16,13 +18,16 @@ from hornbeam.outcomes.base import (
     Outcome,
     Predictions,
     Statistics,
+    chance_change,
     chance_share_change,
     effective_rows,
     inherited,
     mean_of,
 )
 from hornbeam.outcomes.criteria import ClassCriterion, Entropy, Gini, Tally
+from hornbeam.outcomes.moments import CONFIDENCE, Moments
 from hornbeam.settings import Settings
+from hornbeam.table.cells import level_code
 from hornbeam.table.dataset import Dataset, class_starts
 from hornbeam.table.schema import Label, Target
 from hornbeam.wording import int_if_whole
@@ -48,6 +53,7 @@ class Classes(Outcome):
     criteria: ClassVar[dict[str, type[ClassCriterion]]] = {"gini": Gini, "entropy": Entropy}
     aliases: ClassVar = {"log_loss": "entropy"}
     parameters = "class_weight", "costs", "positive"
+    ranking_metric = "auc"
 
     @classmethod
     def of_sums(cls, sums: "NodeSums", targets: tuple[Target, ...], settings: Settings) -> Self:
@@ -79,6 +85,8 @@ class Classes(Outcome):
             class_weights=class_weights,
             mean=class_rows[:, :0],
             spread=class_rows[:, :0],
+            quartiles=class_rows[:, :0],
+            effective=class_rows[:, :0],
             value=inherited(ratio(class_weights, weight[:, None]), weight, parent),
             impurity=np.add.reduce([impurity(steering[:, a:b]) for a, b in parts]) / len(parts),
         )
@@ -183,7 +191,14 @@ class Classes(Outcome):
         return {"classes_": classes, "n_classes_": np.array(list(map(len, classes)))}
 
     def decide(self, outputs: Floats) -> Ints:
-        """The class of least expected cost; ties go to the first."""
+        """The class of least expected cost, unless a cut-off says otherwise."""
+        if (cutoff := self.settings.cutoff) is None:
+            return self._cheapest(outputs)
+        is_flagged = reaches(outputs[:, [cutoff.flagged]], cutoff.chance)
+        return np.where(is_flagged, cutoff.flagged, self._cheapest(outputs, cutoff.flagged))
+
+    def _cheapest(self, outputs: Floats, barred: int | None = None) -> Ints:
+        """Ties go to the first class."""
         picks = []
         for part in self.class_slices:
             if self.settings.costs is None:
@@ -191,6 +206,8 @@ class Classes(Outcome):
             else:
                 costs = np.array(self.settings.costs)
                 expected, margin = outputs @ costs, TIE * costs.max()
+            if barred is not None:
+                expected[:, barred] = np.inf
             picks.append((expected <= expected.min(axis=1, keepdims=True) + margin).argmax(axis=1))
         return np.stack(picks, axis=1)
 
@@ -253,7 +270,7 @@ class Classes(Outcome):
             totals = np.bincount(training.slots.astype(np.intp).ravel(), weights, len(totals))
         commonest = np.array([totals[part].argmax() for part in self.class_slices], float)
         rates = totals / totals[self.class_slices[0]].sum()
-        return commonest, self.decide(rates[None])[0].astype(float)
+        return commonest, self._cheapest(rates[None])[0].astype(float)
 
     def errors(self, truth: Floats, predicted: Floats) -> Floats:
         return np.asarray(self.costs(len(self.classes))[truth.astype(int), predicted.astype(int)])
@@ -305,6 +322,44 @@ class Classes(Outcome):
         shifted, said = np.divmod(pairs, len(self.classes))
         return np.stack([shifted - 1, said, np.bincount(pair, weights)], axis=1)
 
+    def focus(self, label: Any = None) -> int:
+        """Where no class stands out, the rarest."""
+        if label is None:
+            rarest = len(self.classes) - 1 - int(self.class_rows[0, ::-1].argmin())
+            return rarest if self.positive is None else self.positive
+        if (code := level_code(self.targets[0].column, label)) is None:
+            raise not_found("class", label, self.classes)
+        return code
+
+    @property
+    def foci(self) -> list[int]:
+        return list(range(len(self.classes))) if self.positive is None else [self.positive]
+
+    def moments(self, focus: int, weighted: bool = True) -> Moments:
+        counts = self._counts(weighted)
+        rate = ratio(counts[:, focus], weight := counts.sum(axis=1))
+        return Moments(self.rows, weight, self.effective_rows(weighted), rate, rate * (1 - rate))
+
+    @staticmethod
+    def amounts(truth: Floats, focus: int) -> Floats:
+        return np.asarray(truth == focus, float)
+
+    @staticmethod
+    def interval(groups: Moments) -> tuple[Floats, Floats]:
+        """Wilson's."""
+        rows, rate = np.where(groups.effective > 0, groups.effective, np.nan), groups.mean
+        pull = NormalDist().inv_cdf((1 + CONFIDENCE) / 2) ** 2 / rows
+        middle = (rate + pull / 2) / (1 + pull)
+        reach = np.sqrt(pull * (groups.variance + pull / 4)) / (1 + pull)
+        return (middle - reach).clip(0, rate), (middle + reach).clip(rate, 1)
+
+    @staticmethod
+    def ranking(covariance: float, variance: float, rank_variance: float) -> float:
+        return 0.5 + covariance / variance
+
+    def yardstick(self, means: Floats) -> Floats:
+        return np.minimum(means, 1 - means)
+
     def _counts(self, weighted: bool) -> Floats:
         """Class weights never count, and sample weights only if `weighted`."""
         return self.sample_weights if weighted and self.settings.weighted else self.class_rows
@@ -319,7 +374,16 @@ class Classes(Outcome):
         return np.zeros(len(self.rows)), truth == self.decision[leaves]
 
     def chance_rate_change(self, old: Floats, new: Floats) -> Floats:
-        return chance_share_change(old[1], old[0], new[1], new[0])
+        """By the likelihood ratio, which unlike a normal curve holds for a few rare events."""
+        rows, rates = np.array([old[0], new[0]]), np.array([old[1], new[1]]).clip(0, 1)
+        pooled, gap = np.average(rates, axis=0, weights=rows), (new[1] - old[1]) ** 2
+        deviance = sum(
+            2 * (rows * own * np.log(ratio(own, common + 0 * own).clip(TIE))).sum(axis=0)
+            for own, common in ((rates, pooled), (1 - rates, 1 - pooled))
+        )
+        per_row = (1 / rows).sum(axis=0)
+        variance = np.where(deviance > CLOSE, ratio(gap, deviance * per_row), pooled * (1 - pooled))
+        return chance_change(variance, *rows) + per_row / 4
 
     def training_score(self, leaves: Ints, weighted: bool) -> float:
         counts = self._counts(weighted)
@@ -335,6 +399,11 @@ class Classes(Outcome):
         score, baseline = (self.score(rows, each, rows) for each in (rows.predicted, commonest))
         worth = effective_rows(rows.weights)
         return score, baseline, chance_share_change(training, self.rows[0], score, worth)
+
+
+def reaches(chances: Floats, least: float) -> Flags:
+    """Whether chances meet a cut-off. Rounding in a blend of leaves must not tip the decision."""
+    return chances >= least - TIE
 
 
 def rarer_class(rows: Array) -> int:

@@ -1,5 +1,6 @@
 """Numbers as a target: a node keeps their mean and spread, and predicts a typical one."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 import numpy as np
 
 from hornbeam.arrays import Flags, Floats, Ints, ratio
+from hornbeam.errors import HornbeamError
 from hornbeam.outcomes.base import (
     CLOSE,
     Facts,
@@ -20,6 +22,7 @@ from hornbeam.outcomes.base import (
     mean_of,
 )
 from hornbeam.outcomes.criteria import AbsoluteError, Poisson, SquaredError, Tally
+from hornbeam.outcomes.moments import CONFIDENCE, Moments
 from hornbeam.settings import Settings
 from hornbeam.table.dataset import Dataset
 from hornbeam.table.schema import Target
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
     from hornbeam.outcomes.sums import NodeSums, RangeSums
 
 ROWS_FOR_A_WILD_ONE, WILD_SPANS = 200, 3  # wild is that many spans of the others beyond them
+FEWEST_FOR_A_VARIANCE = 30  # rows
 FEWEST_FOR_R2 = 20  # rows; with fewer, even its uncertainty is uncertain
 
 
@@ -39,6 +43,7 @@ class Numbers(Outcome):
         "poisson": Poisson,
     }
     aliases: ClassVar = {"friedman_mse": "squared_error"}
+    has_quartiles, ranking_metric = True, "correlation"
 
     @classmethod
     def of_sums(cls, sums: "NodeSums", targets: tuple[Target, ...], settings: Settings) -> Self:
@@ -69,6 +74,8 @@ class Numbers(Outcome):
             spread=np.sqrt(variance),
             value=inherited(own.get("value", mean), weight, sums.parent),
             impurity=own.get("impurity", variance.mean(axis=1)),
+            quartiles=mean[:, :0],
+            effective=mean[:, :0],
         )
 
     @staticmethod
@@ -96,13 +103,18 @@ class Numbers(Outcome):
         return not self.spread[node].any()
 
     def facts(self, node: int) -> Facts:
-        return Facts(mean=float(self.mean[node, 0]), spread=float(self.spread[node, 0]))
+        mean, spread = float(self.mean[node, 0]), float(self.spread[node, 0])
+        return Facts(mean=mean, spread=spread, quartiles=self._quartiles(node))
+
+    def _quartiles(self, node: int) -> tuple[float, ...] | None:
+        return tuple(self.quartiles[node].tolist()) or None if self.rows[node] else None
 
     def branch_facts(self, tally: Tally) -> dict[str, Any]:
         return {"means": tuple(np.where(tally.rows > 0, tally.mean, np.array(None)))}
 
     def record(self, node: int) -> dict[str, Any]:
-        return {"mean": self.mean[node].squeeze(), "sd": self.spread[node].squeeze()}
+        mean, spread = self.mean[node].squeeze(), self.spread[node].squeeze()
+        return {"mean": mean, "sd": spread, "quartiles": self._quartiles(node)}
 
     def row_losses(self, by: str, outputs: Floats, nodes: Ints, data: Dataset) -> Floats:
         losses = self.criteria[self.settings.criterion].losses(data.y, outputs[nodes])
@@ -152,6 +164,33 @@ class Numbers(Outcome):
         spread, error = (mean_of((truth - each) ** 2, weights) ** 0.5 for each in (mean, predicted))
         return np.array([(y, y + error, weights.sum() / 2) for y in (mean - spread, mean + spread)])
 
+    def focus(self, label: Any = None) -> int:
+        if label is not None:
+            raise HornbeamError("This tree predicts numbers, so it has no positive class.")
+        return 0
+
+    def moments(self, focus: int, weighted: bool = True) -> Moments:
+        mean = np.where(self.weight > 0, self.mean[:, 0], 0)
+        return Moments(self.rows, self.weight, self.effective_rows(), mean, self.spread[:, 0] ** 2)
+
+    @staticmethod
+    def interval(groups: Moments) -> tuple[Floats, Floats]:
+        """Student's."""
+        from scipy.special import stdtrit
+
+        freedom = np.where(groups.effective > 1 + CLOSE, groups.effective - 1, np.nan)
+        reach = stdtrit(freedom, (1 + CONFIDENCE) / 2) * np.sqrt(groups.variance / freedom)
+        return groups.mean - reach, groups.mean + reach
+
+    @staticmethod
+    def ranking(covariance: float, variance: float, rank_variance: float) -> float:
+        return covariance / math.sqrt(variance * rank_variance) if rank_variance else 0.0
+
+    def yardstick(self, means: Floats) -> Floats:
+        """Skewed amounts can double within a fraction of their standard deviation."""
+        are_amounts = (self.mean >= 0).all()
+        return np.minimum(means, self.scale) if are_amounts else np.full_like(means, self.scale)
+
     def rates(self, weighted: bool) -> tuple[Floats, Floats]:
         return self.mean[:, 0], self.spread[:, 0] ** 2
 
@@ -159,8 +198,9 @@ class Numbers(Outcome):
         return self.value[:, 0], truth
 
     def chance_rate_change(self, old: Floats, new: Floats) -> Floats:
-        # A small leaf's own variance says little, so none is taken for less than the target's.
-        return chance_change(np.maximum(np.maximum(old[2], new[2]), self.scale**2), old[0], new[0])
+        # A small leaf's own variance says little, so there the target's is the least.
+        least = self.scale**2 * np.minimum(FEWEST_FOR_A_VARIANCE / np.minimum(old[0], new[0]), 1)
+        return chance_change(np.maximum(np.maximum(old[2], new[2]), least), old[0], new[0])
 
     def training_score(self, leaves: Ints, weighted: bool) -> float:
         return _explained(self.training_error(leaves), self.scale**2)

@@ -1,7 +1,7 @@
 """What a kind of target has to put into words. Each kind is a subclass of `Wording`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
@@ -36,6 +36,9 @@ class Wording(ABC):
     noun: ClassVar[str]  # for what a row's target is
     metric: ClassVar[str]
     rate_heading: ClassVar[str]  # in a check for drift
+    expected_name: ClassVar[str]  # for the output that ranks the rows
+    ranking_name: ClassVar[str]
+    interval_name: ClassVar[str]
 
     tree: TreeData
     screen: Screen = field(default_factory=Screen)
@@ -104,6 +107,14 @@ class Wording(ABC):
                 said.append("A monotonic constraint holds the prediction back.")
         return " ".join(said)
 
+    def overruling(self, outputs: Floats) -> str:
+        """Why costs or a cut-off decide as they do from a row of outputs, if that needs saying."""
+        return ""
+
+    def distribution(self, node: int) -> str:
+        """A sentence on a node's quartiles, if it has any."""
+        return ""
+
     def impurity(self, node: int) -> str:
         """A node's impurity, with the arithmetic that gives it if that is worth showing."""
         return figure(float(self.tree.impurity[node])) + self.tree.outcome.criterion.unit
@@ -115,7 +126,35 @@ class Wording(ABC):
 
     @abstractmethod
     def rate(self, rate: float) -> str:
-        """A leaf's rate in a check for drift."""
+        """A class's rate, or a mean."""
+
+    @abstractmethod
+    def rate_name(self, focus: int) -> str:
+        """The heading for such figures: `bad`, or `mean`."""
+
+    @abstractmethod
+    def rate_title(self, focus: int) -> str:
+        """The same, where there is room: `Rate of "bad"`, or `Mean price`."""
+
+    @abstractmethod
+    def rate_in_words(self, rate: float, focus: int) -> str:
+        """`5.2% "bad"`, or `mean price 170`."""
+
+    @abstractmethod
+    def total_name(self, focus: int) -> str:
+        """What gains are shares of: `the "bad" rows`, or `the total price`."""
+
+    @property
+    @abstractmethod
+    def cell_format(self) -> str:
+        """How a spreadsheet is to show a `rate`."""
+
+    def tick(self, rate: float) -> str:
+        """A round `rate` on an axis."""
+        return f"{rate:z,.10g}"
+
+    def quartiles(self, quartiles: Iterable[float] | None) -> str:
+        return "-" if quartiles is None else " / ".join(map(self.rate, quartiles))
 
     def leaf_prediction(self, prediction: Any) -> str:
         return str(prediction)

@@ -14,7 +14,7 @@ from hornbeam.presentation.base import Goal, PrintedColumn, Wording
 from hornbeam.presentation.terminal import CLASS_COLOURS, display_width
 from hornbeam.table.cells import level_code
 from hornbeam.tree.data import TreeData
-from hornbeam.wording import amount, counted, of_class, percent
+from hornbeam.wording import amount, counted, exact_percent, of_class, percent
 
 if TYPE_CHECKING:
     from hornbeam.evaluation.scores import Evaluation, Fold
@@ -28,6 +28,7 @@ MOST_TERMS = 6  # in the arithmetic of a node's impurity
 
 class ClassWording(Wording):
     noun, metric, rate_heading = "class", "accuracy", "right"
+    expected_name, ranking_name, interval_name = "chance", "AUC", "Wilson's"
 
     def prediction(self, prediction: Any, node: int = 0) -> str:
         return quoted(prediction)
@@ -74,10 +75,23 @@ class ClassWording(Wording):
 
     def adjustment(self, node: int) -> str:
         said, chances = super().adjustment(node), self.tree.value[node]
-        if self.tree.settings.costs and chances[self.tree.decision[node, 0]] < chances.max() - TIE:
-            likeliest = quoted(self.tree.classes[int(chances.argmax())])
-            said += f" {likeliest} is likelier, but predicting it would cost more."
-        return said.lstrip()
+        return f"{said} {self.overruling(chances)}".strip()
+
+    def overruling(self, outputs: Floats) -> str:
+        tree, cutoff = self.tree, self.tree.settings.cutoff
+        if not (cutoff or tree.settings.costs):
+            return ""
+        decided, likeliest = int(tree.decide(outputs[None])[0, 0]), int(outputs.argmax())
+        is_likeliest = outputs[decided] >= outputs[likeliest] - TIE
+        if cutoff and (
+            cutoff.flagged == decided or (cutoff.flagged == likeliest and not is_likeliest)
+        ):
+            label, least = quoted(tree.classes[cutoff.flagged]), exact_percent(cutoff.chance)
+            side = "reaches" if cutoff.flagged == decided else "is below"
+            return f"The chance of {label} {side} the cut-off of {least}."
+        if is_likeliest:
+            return ""
+        return f"{quoted(tree.classes[likeliest])} is likelier, but predicting it would cost more."
 
     def impurity(self, node: int) -> str:
         """`1 - (5/14)² - (9/14)² = 0.459`."""
@@ -92,7 +106,27 @@ class ClassWording(Wording):
         return "-" if score is None else percent(score, 1)
 
     def rate(self, rate: float) -> str:
-        return self.score(rate)
+        return percent(rate, max(1, self._places))
+
+    def tick(self, rate: float) -> str:
+        return exact_percent(round(rate, 10) + 0.0)
+
+    def rate_name(self, focus: int) -> str:
+        return self._title(focus)
+
+    def rate_title(self, focus: int) -> str:
+        label = self.tree.classes[focus]
+        return f"Rate of {quoted(label) if isinstance(label, str) else self._title(focus)}"
+
+    def rate_in_words(self, rate: float, focus: int) -> str:
+        return of_class(self.rate(rate), self.tree.classes[focus])
+
+    def total_name(self, focus: int) -> str:
+        return self._rows_of(focus)
+
+    @property
+    def cell_format(self) -> str:
+        return self.rate(0)
 
     def score_sentence(self, result: "Evaluation", folds: "Sequence[Fold]", extent: str) -> str:
         spread = f" ± {100 * result.spread:.1f}" * (len(folds) > 1)
@@ -133,7 +167,7 @@ class ClassWording(Wording):
 
     def capture(self, found: "Separation", positive: int) -> tuple[str, float, str]:
         """An end of the ranking, and its share of some rows: for a common class, the others."""
-        from hornbeam.evaluation.separation import TOP
+        from hornbeam.evaluation.gains import TOP
 
         if self.tree.observed[0, positive] <= COMMON:
             return f"the top {percent(TOP)}", found.in_top, self._rows_of(positive)
@@ -231,6 +265,11 @@ class ClassWording(Wording):
         if self.is_unanimous and len(tree.targets) == 1:
             label = self.screen.show(quoted(tree.classes[tree.decision[tree.leaves[0], 0]]))
             yield f"Every leaf predicts {label}, so go by the rates."
+        if tree.settings.cutoff is not None:
+            from hornbeam.evaluation.counts import Counts
+            from hornbeam.presentation.cutoff import cutoff_sentences
+
+            yield from self.screen.paragraphs(cutoff_sentences(Counts.of(tree)))
         if tree.settings.guide and tree.n_leaves > 1 and not np.allclose(tree.value, tree.observed):
             yield '"chance" is the rate to expect in new rows, allowing for luck in small leaves.'
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 class NumberWording(Wording):
     noun, metric, rate_heading = "value", "R²", "mean"
+    expected_name, ranking_name, interval_name = "predicts", "correlation", "Student's"
 
     def prediction(self, prediction: Any, node: int = 0) -> str:
         return estimate(prediction, float(self.tree.spread[node, 0] or self.tree.spread[0, 0]))
@@ -31,6 +32,12 @@ class NumberWording(Wording):
         tree = self.tree
         mean, spread = (tree.mean[0, 0], tree.spread[0, 0]) if y is None else (y.mean(), y.std())
         return f"mean {to_scale(mean, spread)}, sd {to_scale(spread, spread)}"
+
+    def distribution(self, node: int) -> str:
+        if (found := self.tree.outcome.facts(node).quartiles) is None or self.tree.rows[node] < 2:
+            return ""
+        low, median, high = (self.prediction(each, node) for each in found)
+        return f"The median is {median}, and the middle half runs from {low} to {high}."
 
     def loss_name(self) -> str:
         return self.tree.outcome.criterion.measure.removeprefix("half ")
@@ -77,7 +84,25 @@ class NumberWording(Wording):
         return f"{score:z.3f}"
 
     def rate(self, rate: float) -> str:
-        return to_scale(rate, self.tree.outcome.scale)
+        return to_scale(rate, self._scales[0])
+
+    def rate_name(self, focus: int) -> str:
+        return "mean"
+
+    def rate_title(self, focus: int) -> str:
+        return f"Mean {self.tree.targets[0].name}"
+
+    def rate_in_words(self, rate: float, focus: int) -> str:
+        return f"mean {self.tree.targets[0].name} {self.rate(rate)}"
+
+    def total_name(self, focus: int) -> str:
+        return f"the total of {self.tree.targets[0].name}"
+
+    @property
+    def cell_format(self) -> str:
+        if not 1e-4 <= self._scales[0] < 1e15:
+            return "General"
+        return f"#,##{self.rate(0)}"
 
     def leaf_prediction(self, prediction: Any) -> str:
         return self.rate(prediction)
@@ -94,7 +119,8 @@ class NumberWording(Wording):
 
     def verdict(self, result: "Evaluation", folds: "Sequence[Fold]", extent: str) -> list[str]:
         """Skewed amounts can be ranked well, though little of their variance is explained."""
-        from hornbeam.evaluation.separation import TOP, share_in_top
+        from hornbeam.evaluation.gains import TOP
+        from hornbeam.evaluation.separation import share_in_top
 
         lines = super().verdict(result, folds, extent)
         is_skewed = self.tree.spread[0, 0] > self.tree.mean[0, 0] > 0
@@ -115,6 +141,8 @@ class NumberWording(Wording):
         title = "weighted mean" if self.is_weighted else "mean"
         yield PrintedColumn(title, lambda node: number(tree.mean[node, 0]))
         yield PrintedColumn("sd", lambda node: number(tree.spread[node, 0]))
+        if tree.quartiles.size:
+            yield PrintedColumn("quartiles", partial(self._quartiles_at, number), leaves_only=True)
         if (low := values[tree.leaves].min()) < (high := values[tree.leaves].max()):
             yield self.bars((values - low) / (high - low))
         yield replace(self.target_column(0), title="predicts")
@@ -123,11 +151,19 @@ class NumberWording(Wording):
         name, number, decided = self.tree.targets[at].name, self._format(at), self.tree.decision
         return PrintedColumn(name, lambda node: number(decided[node, at]), leaves_only=True)
 
+    def _quartiles_at(self, number: Callable[[float], str], node: int) -> str:
+        return " / ".join(map(number, self.tree.outcome.facts(node).quartiles or ()))
+
     def _format(self, target: int) -> Callable[[float], str]:
         if self.decimals is not None:
             return lambda value: f"{value:z,.{self.decimals}f}"
-        typical, spread = np.median(np.abs(self.tree.value[:, target])), self.tree.spread[0, target]
-        return partial(to_scale, scale=min(spread, typical) or spread)
+        return partial(to_scale, scale=self._scales[target])
+
+    @cached_property
+    def _scales(self) -> list[float]:
+        """For each target, the size of number whose first three digits are worth showing."""
+        typical, spread = np.median(np.abs(self.tree.value), axis=0), self.tree.spread[0]
+        return [min(*each) or each[0] for each in zip(spread, typical, strict=True)]
 
 
 def _are_amounts(fold: "Fold") -> bool:

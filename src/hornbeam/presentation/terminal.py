@@ -17,6 +17,7 @@ _ASCII = str.maketrans(
     {"├": "|", "└": "`", "│": "|", "─": "-", "█": "#", "·": ".", "±": "+/-", "×": "x", "²": "^2"}
     | {"…": "...", "→": "->", "←": "<-", "−": "-"}
 )
+NARROWEST_WORDS = 30  # cells
 DIM = "2"
 # Blue, orange, green, pink, yellow and sky blue, which stay apart for colour-blind readers.
 CLASS_COLOURS = tuple(f"38;5;{code}" for code in (32, 208, 36, 175, 178, 117))
@@ -58,6 +59,25 @@ class Screen:
         """Aligned lines under a dim header."""
         title, *lines = aligned([header, *rows], sides)
         return [self.paint(title, DIM), *lines]
+
+    def wordy_table(
+        self, header: list[str], rows: Sequence[list[str]], sides: str, left_out: int = 0
+    ) -> list[str]:
+        """A table of users' text, whose last column wraps. Empty if there are no rows."""
+        header, *rows = (list(map(self.show, row)) for row in (header, *rows))
+        before = max(
+            map(display_width, aligned([[*row[:-1], "|"] for row in (header, *rows)], sides))
+        )
+        lines = []
+        for *cells, words in rows:
+            first, *rest = wrapped(words, max(self.width - before - 1, NARROWEST_WORDS))
+            lines += [[*cells, first], *([*[""] * len(cells), f"  {line}"] for line in rest)]
+        more = [f"and {left_out:,} more"] * (left_out > 0)
+        return [*self.table(header, lines, sides), *more] if rows else []
+
+    def paragraphs(self, texts: Iterable[str]) -> list[str]:
+        """Sentences that may hold users' text, each on its own lines."""
+        return [line for text in texts for line in wrapped(self.show(self.spell(text)), self.width)]
 
     def meter(self, share: float, style: str = "", cells: int = 10) -> str:
         """A horizontal bar that is `share` full."""

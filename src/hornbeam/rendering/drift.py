@@ -1,29 +1,33 @@
 """What `check` found, as tables of text."""
 
 import math
+from collections.abc import Iterator
 
 from hornbeam.errors import quoted
 from hornbeam.evaluation.drift import Check, LeafChange
 from hornbeam.evaluation.limits import Limit
+from hornbeam.evaluation.segments import brief_rule
 from hornbeam.presentation.base import Wording
 from hornbeam.presentation.registry import wording_of
 from hornbeam.presentation.terminal import Screen
+from hornbeam.tree.conditions import visit_path
 from hornbeam.tree.data import TreeData
-from hornbeam.wording import amount, counted, flag_of, percent
+from hornbeam.wording import amount, counted, flag_of, percent, series
 
 MOST_ROWS = 20  # of each table
+MOST_NAMED = 5  # segments that moved, with their rules
 
 
 def check_text(tree: TreeData, result: Check, screen: Screen) -> str:
-    """The score, then the columns and leaves beside training, and last the limits."""
+    """The scores, then the columns and leaves beside training, and last the limits."""
     wording = wording_of(tree)
     tables = [
         (_unknown(result), "<<><", "rarer ones"),
         (_columns(result), "<>>>>", "that changed less"),
-        (_leaves(wording, result), "><>>>>>", "that changed less"),
+        (_leaves(wording, result), "><>>>>><", "that changed less"),
         (_limits(result), "<>><<", ""),
     ]
-    parts = [_opening(wording, result)]
+    parts = ["\n".join(screen.paragraphs(_opening(wording, result)))]
     for (header, *rows), sides, others in tables:
         if rows:
             cells = [list(map(screen.show, row)) for row in rows[:MOST_ROWS]]
@@ -32,22 +36,48 @@ def check_text(tree: TreeData, result: Check, screen: Screen) -> str:
                 lines.append(f"and {len(rows) - MOST_ROWS:,} {others} (--json lists all)")
             parts.append("\n".join(lines))
     failed = [flag_of(limit.name) for limit in result.limits if not limit.passed]
+    parts += ["\n".join(screen.paragraphs(_moved(wording, result)))] * bool(result.moved)
     return "\n\n".join([*parts, f"Failed: {', '.join(failed)}." if failed else "Passed."])
 
 
-def _opening(wording: Wording, result: Check) -> str:
+def _opening(wording: Wording, result: Check) -> Iterator[str]:
     rows = counted(result.rows, "row")
     if result.score is None or result.baseline is None:
-        return f"{rows} without labels, so there is no score."
+        yield f"{rows} without labels, so there is no score."
+        return
     if result.labelled_rows < result.rows:
         rows += f", {result.labelled_rows:,} with labels"
     score, training, baseline = map(
         wording.score, (result.score, result.training_score, result.baseline)
     )
-    return (
+    yield (
         f"{rows}. {wording.metric.capitalize()} {score}, against {training} on the "
         f"training rows; the zero rule gets {baseline}."
     )
+    if result.ranking is not None:
+        figures = f"{result.ranking:z.2f}, against {result.training_ranking:z.2f}"
+        yield f"Ranking: {wording.ranking_name} {figures} on the training rows."
+    if result.rate is not None and result.training_rate is not None:
+        now = wording.rate_in_words(result.rate, wording.tree.outcome.focus())
+        yield f"Overall: {now}, against {wording.rate(result.training_rate)} on the training rows."
+
+
+def _rates(wording: Wording, leaf: LeafChange) -> list[str]:
+    """Now and in training: the rate that the tree shows, or else how often the leaf is right."""
+    rates = leaf.positive_rate, leaf.training_positive_rate
+    if wording.tree.outcome.positive is None:
+        rates = leaf.rate, leaf.training_rate
+    return ["-" if rate is None else wording.rate(rate) for rate in rates]
+
+
+def _moved(wording: Wording, result: Check) -> Iterator[str]:
+    tree, leaves = wording.tree, {leaf.leaf: leaf for leaf in result.leaves}
+    for leaf in result.moved[:MOST_NAMED]:
+        now, before = _rates(wording, leaves[leaf])
+        rule = brief_rule(tree, visit_path(tree, leaf)[-1].merged.values())
+        yield f"Segment {leaf} moved from {before} to {now}: {rule}."
+    if rest := result.moved[MOST_NAMED:]:
+        yield f"Also moved: {series(list(map(str, rest)), MOST_ROWS)}."
 
 
 def _unknown(result: Check) -> list[list[str]]:
@@ -75,22 +105,19 @@ def _columns(result: Check) -> list[list[str]]:
 
 
 def _leaves(wording: Wording, result: Check) -> list[list[str]]:
-    def rate(figure: float | None) -> str:
-        return "-" if figure is None else wording.rate(figure)
 
     def row(leaf: LeafChange) -> list[str]:
         prediction = wording.leaf_prediction(leaf.prediction)
         shares = percent(leaf.share, 1), percent(leaf.training_share, 1)
-        rates = [rate(leaf.rate), rate(leaf.training_rate)] if result.labelled_rows else []
+        rates = [*_rates(wording, leaf), "MOVED" * leaf.moved] if result.labelled_rows else []
         return [str(leaf.leaf), prediction, amount(leaf.rows), *shares, *rates]
 
     leaves = result.leaves
     if len(leaves) > MOST_ROWS:
-        blamed = {limit.where for limit in result.limits if not limit.passed}
-        leaves = sorted(
-            leaves, key=lambda x: (f"leaf {x.leaf}" not in blamed, -abs(x.share - x.training_share))
-        )
-    rates = [wording.rate_heading, "in training"] * bool(result.labelled_rows)
+        leaves = sorted(leaves, key=lambda x: (not x.moved, -abs(x.share - x.training_share)))
+    positive = wording.tree.outcome.positive
+    heading = wording.rate_heading if positive is None else wording.rate_name(positive)
+    rates = [heading, "in training"] * bool(result.labelled_rows)
     return [["leaf", "predicts", "rows", "share", "in training", *rates], *map(row, leaves)]
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from hornbeam.explanation.rules import BLENDING, rules
 from hornbeam.learners.registry import learner_of
+from hornbeam.presentation.cutoff import cutoff_rule
 from hornbeam.presentation.registry import wording_of
 from hornbeam.presentation.terminal import aligned, display_width, harmless, wrapped
 from hornbeam.tree.data import TreeData, single_target
@@ -26,13 +27,15 @@ def rules_text(model: Any, width: int = 100) -> str:
         lines += _paragraph(BLENDING, width)
     elif tree.n_leaves > 1:
         lines[0] += " Every row meets exactly one; an unknown category counts as missing."
+    lines += _paragraph(cutoff_rule(tree), width)
     for rule in rules(tree):
         lines += ["", f"Leaf {rule.leaf}, {percent(rule.support)} of the rows"]
         for at, condition in enumerate(rule.conditions):
             lines += _paragraph(condition, width, "  and  " if at else "  if   ")
         result = f"{said.prediction(rule.prediction, rule.leaf)} ({said.evidence(rule.leaf)})"
         lines += _paragraph(result, width, "  then " if rule.conditions else "  always ")
-        lines += _paragraph(said.adjustment(rule.leaf), width, " " * 7)
+        for remark in (said.distribution(rule.leaf), said.adjustment(rule.leaf)):
+            lines += _paragraph(remark, width, " " * 7)
     return "\n".join(lines)
 
 

@@ -1,7 +1,7 @@
 """The rows that a report judges a tree on, and how far their verdict can be trusted."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
@@ -15,12 +15,9 @@ from hornbeam.arrays import Floats, Ints
 from hornbeam.candidates.replay import Replay
 from hornbeam.errors import HornbeamError, UnknownCategoryWarning, quoted
 from hornbeam.evaluation.scores import Evaluation, Fold, pooled, run_folds, summarise, try_on
-from hornbeam.growing.forced import forced_splits_of
-from hornbeam.learners.base import Options
 from hornbeam.learners.recipe import recipe_of
-from hornbeam.learners.registry import learn
+from hornbeam.learners.relearning import relearner
 from hornbeam.outcomes.base import Predictions
-from hornbeam.pruning.cost_complexity import prune_to_size
 from hornbeam.table.dataset import Dataset, encode_like
 from hornbeam.table.encoding import encode_quietly, unknown_message
 from hornbeam.table.folds import make_folds
@@ -205,27 +202,3 @@ def may_overlap_training(tree: TreeData, extra: Floats) -> bool:
     """Whether `extra_rows` looks like the training table's, with some added or taken away."""
     ratio = 1 + extra.sum() / tree.rows[0]
     return bool((ratio < 2.1 and (extra >= 0).all()) or (ratio > 0.6 and (extra <= 0).all()))
-
-
-def relearner(tree: TreeData, data: Dataset) -> tuple[Callable[[Dataset], TreeData], bool]:
-    """A way to learn with the tree's settings, and whether it gives that very tree on `data`.
-
-    The settings do not record a later `prune`, so a tree smaller than they make it is taken to
-    have been cut back to its size. So is a tuned tree, whose size no setting would choose again.
-    """
-    settings = tree.settings
-    options = Options(settings.folds or Options.cv, forced_splits_of(tree))
-    if settings.tuned and settings.prune == "cv":
-        settings = structs.replace(settings, prune=None)
-
-    def learn_alike(rows: Dataset) -> TreeData:
-        return learn(rows, settings, options)
-
-    def learn_and_cut(rows: Dataset) -> TreeData:
-        return prune_to_size(learn_alike(rows), tree.n_leaves)
-
-    if settings.tuned:
-        return learn_and_cut, False
-    cut = prune_to_size(again := learn_alike(data), tree.n_leaves)
-    same = np.array_equal(cut.column, tree.column) and np.allclose(cut.rows, tree.rows)
-    return learn_alike if cut is again else learn_and_cut, same

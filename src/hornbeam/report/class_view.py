@@ -9,8 +9,9 @@ import numpy as np
 
 from hornbeam.arrays import Floats
 from hornbeam.errors import quoted
+from hornbeam.evaluation.gains import TOP
 from hornbeam.evaluation.scores import Evaluation, Fold
-from hornbeam.evaluation.separation import TOP, separation_of
+from hornbeam.evaluation.separation import separation_of
 from hornbeam.outcomes.base import TIE, mean_of
 from hornbeam.outcomes.classes import cost_factors
 from hornbeam.presentation.classes import ClassWording, scale_end

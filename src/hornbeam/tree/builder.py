@@ -19,7 +19,7 @@ from hornbeam.table.dataset import Census, Dataset, Profile
 from hornbeam.tree.conditions import Condition
 from hornbeam.tree.data import ARRAY_TYPES, TreeData
 from hornbeam.tree.questions import Questions
-from hornbeam.tree.router import Reach, Router
+from hornbeam.tree.router import Router
 
 AnyTree = TypeVar("AnyTree", bound=TreeData)
 
@@ -195,23 +195,28 @@ def collapse(tree: AnyTree, flagged: Flags) -> AnyTree:
     return replace(tree, **builder.parts())
 
 
-def count_rows(router: Router, data: Dataset) -> Outcome:
+def count_rows(router: Router, data: Dataset, settings: Settings | None = None) -> Outcome:
     """The statistics of the rows that reach each node. Their classes must all be known."""
     from hornbeam.outcomes.sums import RangeSums
 
-    tree, shares = router.tree, None
-    ends = Reach.joined([Reach.root(0), *router.reach_in_batches(data.values)])
+    tree, ends, shares = router.tree, router.ends(data.values), None
+    settings = settings or tree.settings
     if tree.blends:
         data, shares = replace(data, values=data.values[:, :0]).take(ends.row), ends.share
         data = replace(data, weights=data.row_weights() * shares)
-    # Each node's entries are made to lie together: a child's after those of its elder siblings.
-    sizes = tree.sum_below(np.bincount(ends.node, minlength=tree.n_nodes)).astype(np.int64)
+    ranges = entry_ranges(tree, ends.node)
+    order = np.argsort(ranges[ends.node, 0], kind="stable").astype(np.uint32)
+    rows = tree.sum_below(np.bincount(ends.node, ends.share, tree.n_nodes))
+    weighted = data.weights is not None
+    sums = RangeSums(tree.parent, tree.leaves, rows, weighted, data, order, ranges, shares)
+    return outcome_of(settings.criterion).of_sums(sums, data.targets, settings)
+
+
+def entry_ranges(tree: Questions, leaves: Ints) -> Ints:
+    """Where each node's rows start and end, if a child's follow those of its elder siblings."""
+    sizes = tree.sum_below(np.bincount(leaves, minlength=tree.n_nodes)).astype(np.int64)
     before, starts = offsets(sizes), np.zeros(tree.n_nodes, np.int64)
     for nodes in tree.generations[1:]:
         parents = tree.parent[nodes]
         starts[nodes] = starts[parents] + before[nodes] - before[tree.first_child[parents]]
-    order = np.argsort(starts[ends.node], kind="stable").astype(np.uint32)
-    rows = tree.sum_below(np.bincount(ends.node, ends.share, tree.n_nodes))
-    ranges, weighted = np.stack([starts, starts + sizes], axis=1), data.weights is not None
-    sums = RangeSums(tree.parent, tree.leaves, rows, weighted, data, order, ranges, shares)
-    return outcome_of(tree.settings.criterion).of_sums(sums, data.targets, tree.settings)
+    return np.stack([starts, starts + sizes], axis=1)

@@ -40,7 +40,10 @@ ARRAY_TYPES: dict[str, type] = {
     "impurity": np.float64,
     "mark": np.int8,
     "lookahead_gain": np.float64,
+    "quartiles": np.float64,
+    "effective": np.float64,
 }
+OPTIONAL_WIDTHS = {"quartiles": 3, "effective": 1}  # a tree that lacks these has a width of 0
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

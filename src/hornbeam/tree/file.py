@@ -6,24 +6,28 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec import NODEFAULT
 
 from hornbeam.errors import MAX_MODEL_BYTES, HornbeamError
 from hornbeam.settings import PruningRow, Settings
 from hornbeam.table.cells import plain
 from hornbeam.table.dataset import Profile
 from hornbeam.table.schema import Schema, Target
-from hornbeam.tree.data import ARRAY_TYPES, TreeData
+from hornbeam.tree.data import ARRAY_TYPES, OPTIONAL_WIDTHS, TreeData
 from hornbeam.tree.validation import first_fault
 from hornbeam.version import __version__
 
 FORMAT = "hornbeam-tree"
 FORMAT_VERSION = 2  # adds only fields that have defaults, so version 1 is read in the same way
 
-_MATRICES = ("class_rows", "class_weights", "mean", "spread", "value")
+_MATRICES = ("class_rows", "class_weights", "mean", "spread", "value", *OPTIONAL_WIDTHS)
 _JSON_TYPES: dict[type, Any] = {np.float64: list[float], np.bool_: list[bool]}
 _Nodes = msgspec.defstruct(
     "_Nodes",
-    [(name, _JSON_TYPES.get(dtype, list[int])) for name, dtype in ARRAY_TYPES.items()],
+    [
+        (name, _JSON_TYPES.get(dtype, list[int]), [] if name in OPTIONAL_WIDTHS else NODEFAULT)
+        for name, dtype in ARRAY_TYPES.items()
+    ],
     forbid_unknown_fields=True,
 )
 
@@ -57,6 +61,7 @@ def to_json(tree: TreeData) -> bytes:
     except UnicodeEncodeError as error:
         raise HornbeamError(f"Cannot save {error.object!a}: it is not valid Unicode.") from None
     nodes = {name: getattr(tree, name).ravel().tolist() for name in ARRAY_TYPES}
+    nodes = {name: each for name, each in nodes.items() if each or name not in OPTIONAL_WIDTHS}
     file = _File(
         FORMAT,
         FORMAT_VERSION,

@@ -95,6 +95,13 @@ class Router:
             return self._batches(values, np.arange(len(values)))
         return iter([Reach.root(len(values))._replace(node=self.leaves(values))])
 
+    def ends(self, values: Floats, n_jobs: int | None = None) -> Reach:
+        """The same in one piece. Unless the tree blends, each row comes once, in its own place."""
+        if self.tree.blends:
+            return Reach.joined([Reach.root(0), *self.reach_in_batches(values)])
+        whole = np.broadcast_to(1.0, len(values))
+        return Reach(np.arange(len(values)), self.leaves(values, n_jobs), whole)
+
     def leaves(self, values: Floats, n_jobs: int | None = None) -> Ints:
         """Each row's leaf: the heaviest, and then the first, if it reaches several."""
         found, blended = self._descend(values, n_jobs)

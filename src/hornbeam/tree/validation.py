@@ -8,7 +8,7 @@ import numpy as np
 from hornbeam.codes import BLEND, Mark, Test
 from hornbeam.errors import MAX_CLASSES, MAX_COLUMNS
 from hornbeam.table.cells import decode_cell
-from hornbeam.tree.data import ARRAY_TYPES, TreeData
+from hornbeam.tree.data import ARRAY_TYPES, OPTIONAL_WIDTHS, TreeData
 
 # Each check may rely on those before it, so they are made one at a time.
 Checks: TypeAlias = Iterator[tuple[object, str]]
@@ -47,6 +47,8 @@ def _sizes(tree: TreeData) -> Checks:
     shapes |= dict.fromkeys(("class_rows", "class_weights"), (tree.n_nodes, n_classes))
     shapes |= dict.fromkeys(("mean", "spread"), (tree.n_nodes, n_numbers))
     shapes["value"] = (tree.n_nodes, n_classes + n_numbers)
+    for name, width in OPTIONAL_WIDTHS.items():
+        shapes[name] = (tree.n_nodes, width if getattr(tree, name).size else 0)
     for name, shape in shapes.items():
         yield getattr(tree, name).shape == shape, f'"{name}" has the wrong length'
         yield np.isfinite(getattr(tree, name)), f'"{name}" holds a number that is not finite'
@@ -93,8 +95,18 @@ def _levels(tree: TreeData) -> Checks:
 
 
 def _statistics(tree: TreeData) -> Checks:
-    for name in ("rows", "weight", "class_rows", "class_weights", "spread", "impurity"):
+    for name in (
+        "rows",
+        "weight",
+        "class_rows",
+        "class_weights",
+        "spread",
+        "impurity",
+        "effective",
+    ):
         yield getattr(tree, name) >= 0, f'"{name}" is negative'
+    yield np.diff(tree.quartiles) >= 0, "quartiles are out of order"
+    yield tree.outcome.has_quartiles or not tree.quartiles.size, "classes have quartiles"
     yield (tree.rows[0] > 0) and (tree.weight[0] > 0), "the root is empty"
     split = tree.n_children > 0
     for amounts in (tree.rows, tree.weight):
@@ -115,6 +127,9 @@ def _settings(tree: TreeData) -> Checks:
     if settings.class_weight is not None:
         yield len(settings.class_weight) == n_classes, "class weights do not match the classes"
     yield settings.positive in (None, *range(n_classes)), "the positive class does not exist"
+    if (cutoff := settings.cutoff) is not None:
+        fits = 0 <= cutoff.flagged < n_classes and n_classes > 1 and len(tree.targets) == 1
+        yield fits and 0 <= cutoff.chance <= 1, "the cut-off is impossible"
     yield set(settings.set_aside) <= set(range(len(tree.schema.columns))), "a column is unknown"
     if settings.monotonic_cst is not None:
         fits = len(settings.monotonic_cst) == len(tree.schema.columns)

@@ -21,6 +21,7 @@ from hornbeam.learners.tables import Table
 from hornbeam.settings import Settings
 from hornbeam.table.dataset import Dataset
 from hornbeam.tree.data import TreeData
+from hornbeam.tree.distributions import with_distributions
 from hornbeam.tuning.cross_validation import ENOUGH_TESTS, Contender, CrossValidator
 
 LEVEL_PENALTIES = {1.0: 4, 3.0: 32}  # each is tried if a column has more levels than this
@@ -100,6 +101,7 @@ class Tuning(Recipe):
         recipe = winner.recipe.changed(n_jobs=n_jobs)
         if winner.tree.settings.prune == "cv":
             recipe = recipe.changed(prune="cv", shrinkage=tree.settings.shrinkage)
+        tree = with_distributions(tree, data, n_jobs)
         return Tuned(tree, recipe, list(map(trial, contenders)), sizes)
 
 

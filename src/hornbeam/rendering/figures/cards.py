@@ -112,24 +112,27 @@ class Cards:
         ]
         return framed(stack(lines, 0, align), (4, 1.5), fill, radius=style.radius)
 
-    def verdict(self, node: int, width: float, align: float) -> Sketch:
+    def verdict(self, node: int, width: float, align: float, *, slim: bool = False) -> Sketch:
         """What a leaf predicts, or how many leaves a folded split stands for."""
         style = self.style
+        size, padding, lines = (BODY - 1, (5, 1.2), 1) if slim else (BODY, (7, 2.5), MOST_LINES)
         chosen = self.on_trail(node)
         if style.tree.n_children[node]:
             text = f"{counted(style.tree.leaves_below[node], 'leaf', 'leaves')} folded"
-            label = words(text, BODY - 0.5, width=width, align=align)
+            label = words(text, size - 0.5, width=width, align=align)
             fill = tint(style.colour(node)) if style.filled else PAPER
             stroke = INK if chosen else MUTED
-            return framed(label, (7, 2.5), fill, stroke, radius=style.radius, dashed=True)
+            return framed(label, padding, fill, stroke, radius=style.radius, dashed=True)
         fill = style.colour(node) if style.filled else WASH
         if ink_on(deeper := mix(fill, INK, 0.16)) == PAPER != ink_on(fill):
             fill = deeper  # on a middle tone, neither ink reads well
         text = style.headline(node) or '""'
         width = width if style.wraps_verdicts else math.inf
-        label = words(text, BODY, ink_on(fill), bold=True, width=width, align=align)
+        label = words(
+            text, size, ink_on(fill), bold=True, width=width, align=align, most_lines=lines
+        )
         stroke = INK if chosen else "none"
-        return framed(label, (7, 2.5), fill, stroke, thickness=2, radius=style.radius)
+        return framed(label, padding, fill, stroke, thickness=2, radius=style.radius)
 
     def breadth(self, node: int, broadest: float) -> float:
         """A branch's share of the root's breadth."""

@@ -50,6 +50,14 @@ class ClassStyle(Style):
     def split_remark(self, node: int) -> str:
         return "" if self.focus is None else self.share_of(self.focus, node)
 
+    def glance(self, node: int) -> str:
+        if self.focus is None or not node:
+            return self.split_remark(node)
+        return self.rate(self.tree.observed[node, self.focus])
+
+    def reading_name(self) -> str:
+        return "" if self.focus is None else self.classes[self.focus]
+
     def bar_note(self) -> str:
         shares = "weighted shares" if self.tree.settings.by_weight else "shares"
         note = f"Bars show the classes' {shares} of the training rows that got there."
@@ -62,7 +70,7 @@ class ClassStyle(Style):
         return "by class"
 
     def leaf_remark(self, node: int) -> str:
-        if self.by_rate is not None:
+        if self.by_rate is not None or self.tree.settings.cutoff:
             return f", {self.split_remark(node)}{' by weight' * self.tree.settings.by_weight}"
         rate = self.rate(self.tree.observed[node, self.tree.decision[node, 0]])
         return f", {rate} right{' by weight' * self.tree.settings.by_weight}"
@@ -126,6 +134,8 @@ class RateAxis(LeafAxis):
     @property
     def threshold(self) -> float | None:
         shown, costs = self.style.focus, self.style.tree.settings.costs
+        if (cutoff := self.style.tree.settings.cutoff) is not None:
+            return cutoff.chance
         if shown is None or costs is None or len(costs) != 2:
             return None
         other = 1 - shown

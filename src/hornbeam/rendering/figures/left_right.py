@@ -21,6 +21,7 @@ from hornbeam.rendering.figures.sketch import (
     stack,
     words,
 )
+from hornbeam.rendering.figures.style import LeafAxis
 from hornbeam.rendering.palette import LINE, MUTED
 
 BROADEST = 14.0  # the breadth of a branch with all the rows
@@ -40,8 +41,8 @@ def left_right(cards: Cards) -> Sketch:
         # An answer names its column if its question is far off, or if it stands before another.
         named = node in questions or abs(rows[node] - rows[int(tree.parent[node])]) > NEAR
         answers[node] = cards.answer(node, 130 if node in questions else 240, START, named=named)
-    length = _bar_length(cards)
-    headings, aligns, cells = _table(cards, length)
+    scale, length = bar_scale(cards.axis)
+    headings, aligns, cells = _table(cards, scale, length)
 
     answer_x, x = {}, {0: 0.0}
     for node in shown.nodes[1:]:
@@ -113,17 +114,20 @@ def _rows(shown: TreeTop) -> list[int]:
     return rows
 
 
-def _bar_length(cards: Cards) -> float:
-    """Long enough to keep the ticks' labels apart."""
-    ticks = cards.axis.ticks
-    if len(ticks) < 2:
-        return 120.0
-    widest = max(small(text).width for _, text in ticks)
-    return max(120.0, (widest + 6) / (ticks[1][0] - ticks[0][0]))
+def bar_scale(axis: LeafAxis, shortest: float = 120.0) -> tuple[Sketch, float]:
+    """The ticks' labels, and the length of the bars under them, which keeps the labels apart."""
+    ticks, length = axis.ticks, shortest
+    widest = max((small(text).width for _, text in ticks), default=0)
+    if len(ticks) > 1:
+        length = max(shortest, (widest + 6) / (ticks[1][0] - ticks[0][0]))
+    scale = Sketch(length + widest)
+    for place, text in ticks:
+        scale.place(small(text), widest / 2 + place * length, 0, across=MIDDLE)
+    return scale, length
 
 
 def _table(
-    cards: Cards, length: float
+    cards: Cards, scale: Sketch, length: float
 ) -> tuple[list[Sketch], list[float], dict[int, list[Sketch]]]:
     """The columns' headings and alignments, and each leaf's cells. The second holds the bars."""
     style, axis = cards.style, cards.axis
@@ -133,12 +137,8 @@ def _table(
         return words(text, SMALL, MUTED, bold=True, width=width, align=MIDDLE)
 
     def reading(node: int) -> Sketch:
-        return words(cards.reading(node, alone=False), BODY - 1, width=110, align=END)
+        return words(cards.reading(node, alone=False), BODY - 1, width=170, align=END)
 
-    overhang = max((small(text).width for _, text in axis.ticks), default=0) / 2
-    scale = Sketch(length + 2 * overhang)
-    for place, text in axis.ticks:
-        scale.place(small(text), overhang + place * length, 0, across=MIDDLE)
     columns: list[tuple[Sketch, float, Callable[[int], Sketch]]] = [
         (heading("predicts"), START, lambda node: cards.verdict(node, 170, START)),
         (

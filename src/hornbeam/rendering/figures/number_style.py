@@ -39,7 +39,19 @@ class NumberStyle(Style):
         return self.number(self.tree.decide(value[None])[0, 0])
 
     def bar_note(self) -> str:
-        return "A dot is a leaf's prediction, and its band is the mean ± one standard deviation."
+        band = "its band is the mean ± one standard deviation"
+        if self.tree.quartiles.size:
+            band = "its band holds the middle half of the rows, with a line at the median"
+        return f"A dot is a leaf's prediction, and {band}."
+
+    def quartiles(self, node: int) -> str:
+        return " / ".join(map(self.number, self.tree.quartiles[node]))
+
+    def glance(self, node: int) -> str:
+        return "mean " * (not node) + self.number(self.tree.mean[node, 0])
+
+    def leaf_remark(self, node: int) -> str:
+        return f", quartiles {self.quartiles(node)}" * bool(self.tree.quartiles.size)
 
     def colouring(self) -> str:
         return f"coloured by mean {self.target}"
@@ -101,11 +113,15 @@ class NumberAxis(LeafAxis):
         return [(place, text) for place, text in places if -1e-9 <= place <= 1 + 1e-9]
 
     def headings(self) -> tuple[str, str]:
+        if self.style.tree.quartiles.size:
+            return self.style.target, "quartiles"
         has_folds = self.style.tree.n_children[self.ends].any()
         return self.style.target, "mean ± spread" if has_folds else "spread"
 
     def reading(self, node: int, *, alone: bool) -> str:
         tree, number = self.style.tree, self.style.number
+        if tree.quartiles.size:
+            return "quartiles " * alone + self.style.quartiles(node).replace(" ", "\u00a0")
         mean = f"{number(tree.mean[node, 0])} " if tree.n_children[node] else ""
         return f"{mean}± {number(tree.spread[node, 0])}"
 
@@ -114,6 +130,9 @@ class NumberAxis(LeafAxis):
         bar = Sketch(length, breadth)
         low, high = (length * self.place(x) for x in self._band(node))
         bar.block(low, breadth / 6, high - low, breadth * 2 / 3, tint(self.style.colour(node), 0.7))
+        for median in self.style.tree.quartiles[node, 1:2]:
+            x = length * self.place(median)
+            bar.line((x, 0), (x, breadth), INK, 1)
         dot = Path.circle((length * self.place(self.style.tree.value[node, 0]), breadth / 2), 3.2)
         bar.shapes.append(Shape(dot, INK, PAPER, 0.9))
         return bar
@@ -123,5 +142,7 @@ class NumberAxis(LeafAxis):
         return [stack([heading, small(f"mean {mean}")], 1)]
 
     def _band(self, node: int) -> tuple[float, float]:
+        if self.style.tree.quartiles.size and self.style.tree.rows[node]:
+            return self.style.tree.quartiles[node, 0], self.style.tree.quartiles[node, 2]
         mean, spread = self.style.tree.mean[node, 0], self.style.tree.spread[node, 0]
         return mean - spread, mean + spread

@@ -1,5 +1,6 @@
 """A tree's whole picture as one sketch, with the title, key and notes that a stranger needs."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from hornbeam.codes import Mark
@@ -10,6 +11,7 @@ from hornbeam.rendering.figures.folding import fold
 from hornbeam.rendering.figures.left_right import left_right
 from hornbeam.rendering.figures.rows import encoded_truth, follow, samples
 from hornbeam.rendering.figures.sketch import BODY, START, Sketch, framed, small, stack, words
+from hornbeam.rendering.figures.slide import SLIDE_LEAVES, slide_of
 from hornbeam.rendering.figures.style import Style
 from hornbeam.rendering.figures.top_down import top_down
 from hornbeam.rendering.palette import MUTED, PAPER
@@ -33,6 +35,7 @@ def sketch_tree(
     max_leaves: int | None = None,
     orientation: str = "auto",
     title: str | None = None,
+    slide: bool = False,
     usual_leaves: int = MOST_LEAVES,
 ) -> Sketch:
     """The arguments are those of `plot_tree`. `usual_leaves` is the limit if they set none."""
@@ -42,6 +45,10 @@ def sketch_tree(
         raise not_found("orientation", orientation, ORIENTATIONS)
     if X is None and y is not None:
         raise HornbeamError("y is given without X. Histograms need X, and y colours them.")
+    if slide and (max_leaves := max_leaves or SLIDE_LEAVES) > SLIDE_LEAVES:
+        raise HornbeamError(f"A slide has room for {SLIDE_LEAVES} leaves, not {max_leaves:,}.")
+    if slide and orientation == "top-down":
+        raise HornbeamError("A slide is laid out from left to right.")
     tree = style.tree
     values = None if X is None else tree.encode(X)
     trail = None if row is None else follow(tree, row, X)
@@ -49,6 +56,11 @@ def sketch_tree(
         usual = usual_leaves if max_depth is None else MOST_LEAVES_TO_A_DEPTH
         max_leaves = max(usual, min(int(tree.n_children[0]), MOST_LEAVES_TO_A_DEPTH))
     shown = fold(tree, max_depth, max_leaves, first=() if trail is None else trail.share)
+    if slide:
+        cards = Cards(style, shown, {}, trail)
+        remarks = [_trail_note(cards), *_decision_notes(cards), _folding_note(cards, "")]
+        note = " ".join(filter(None, [*remarks, style.bar_note()]))
+        return slide_of(cards, *_heading(style, title), note)
     at_splits = {}
     if values is not None:
         at_splits = samples(tree, shown, values, encoded_truth(tree, y, len(values)))
@@ -70,20 +82,49 @@ def _laid_out(cards: Cards, orientation: str) -> Sketch:
     return left_right(cards)
 
 
-def header(cards: Cards, title: str | None, width: float) -> Sketch:
-    style, tree = cards.style, cards.style.tree
-    title = f"Predicting {style.target}" if title is None else title
+def _heading(style: Style, title: str | None) -> tuple[str, str]:
+    """The title, and what kind of tree it is."""
+    tree, title = style.tree, f"Predicting {style.target}" if title is None else title
     leaves, rows = counted(tree.n_leaves, "leaf", "leaves"), counted(tree.rows[0], "row")
     facts = f"{learner_of(tree.settings).name} tree with {leaves}, learnt from {rows}"
+    return title, facts if title else ""
+
+
+def header(cards: Cards, title: str | None, width: float) -> Sketch:
+    title, facts = _heading(cards.style, title)
     lines = [
         words(title, BODY + 4, bold=True, width=width),
-        words(facts if title else "", BODY, MUTED, width=width),
+        words(facts, BODY, MUTED, width=width),
+        words(_trail_note(cards).removesuffix("."), BODY, bold=True, width=width),
     ]
-    if cards.trail is not None:
-        outcome = style.outcome(tree.outputs(cards.trail.values[None])[0])
-        text = f"The dark line follows one row. Its prediction: {outcome}"
-        lines.append(words(text, BODY, bold=True, width=width))
-    return stack([stack(lines, 1, START), style.key(width)], 6, START)
+    return stack([stack(lines, 1, START), cards.style.key(width)], 6, START)
+
+
+def _trail_note(cards: Cards) -> str:
+    if cards.trail is None:
+        return ""
+    outcome = cards.style.outcome(cards.style.tree.outputs(cards.trail.values[None])[0])
+    return f"The dark line follows one row. Its prediction: {outcome}."
+
+
+def _decision_notes(cards: Cards) -> Iterator[str]:
+    style, settings = cards.style, cards.style.tree.settings
+    if cards.axis.threshold is not None and style.focus is not None:
+        name, line = style.classes[style.focus], f"{cards.axis.threshold_text}, the dashed line"
+        if settings.cutoff is not None:
+            yield f"A cut-off predicts {name} where its predicted chance reaches {line}."
+        else:
+            yield f"Errors have unequal costs, so a leaf predicts {name} when its share is over {line}."
+    elif settings.costs is not None:
+        yield "A leaf predicts the class of least expected cost, not always the commonest."
+
+
+def _folding_note(cards: Cards, advice: str) -> str:
+    tree = cards.style.tree
+    if not (folded := [node for node in cards.shown.ends if tree.n_children[node]]):
+        return ""
+    hidden = tree.leaves_below[folded].sum()
+    return f"{hidden:,.0f} of the {tree.n_leaves:,} leaves are folded away.{advice}"
 
 
 def notes(cards: Cards, width: float) -> Sketch:
@@ -96,14 +137,7 @@ def notes(cards: Cards, width: float) -> Sketch:
     lines.append(style.bar_note())
     if cards.samples:
         lines.append(_chart_note(cards))
-    if (threshold := cards.axis.threshold) is not None and style.focus is not None:
-        name = style.classes[style.focus]
-        lines.append(
-            f"Errors have unequal costs, so a leaf predicts {name} when its share is over "
-            f"{style.rate(threshold)}, the dashed line."
-        )
-    elif settings.costs is not None:
-        lines.append("A leaf predicts the class of least expected cost, not always the commonest.")
+    lines += _decision_notes(cards)
     if settings.shrinkage:
         lines.append("Predictions are shrunk towards those of the nodes above.")
     if settings.guide and shown.children:
@@ -116,12 +150,7 @@ def notes(cards: Cards, width: float) -> Sketch:
         )
     if any(not tree.rows[node] for node in shown.ends):
         lines.append("A leaf with no rows predicts as the split that it comes from.")
-    if folded := [node for node in shown.ends if tree.n_children[node]]:
-        hidden = tree.leaves_below[folded].sum()
-        lines.append(
-            f"{hidden:,.0f} of the {tree.n_leaves:,} leaves are folded away. "
-            "Raise the limit on depth or leaves to see more."
-        )
+    lines.append(_folding_note(cards, " Raise the limit on depth or leaves to see more."))
     return stack((small(line, width) for line in lines), 1, START)
 
 

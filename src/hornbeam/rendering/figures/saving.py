@@ -2,15 +2,20 @@
 
 import io
 import math
+from collections.abc import Callable
 from typing import Any
 
 import matplotlib
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hornbeam.errors import not_found
+from hornbeam.rendering.figures.charts import PLOT_SIZE
 from hornbeam.rendering.figures.painting import INCH, paint
 from hornbeam.rendering.figures.picture import sketch_tree
 from hornbeam.rendering.figures.registry import style_of
+from hornbeam.rendering.figures.slide import HEIGHT, WIDTH
+from hornbeam.rendering.palette import PAPER
 from hornbeam.tree.data import TreeData, single_target
 
 DPI = 192
@@ -32,13 +37,25 @@ _SETTINGS: dict[Any, Any] = {
 
 def picture_bytes(model: Any, format: str, **options: Any) -> bytes:
     """The content of an "svg", "png" or "pdf" file. The options are those of `sketch_tree`."""
+    sketch = sketch_tree(style_of(single_target(model, "A picture")), **options)
+    size = (WIDTH, HEIGHT) if options.get("slide") else (sketch.width, sketch.height)
+    figure = Figure((size[0] / INCH, size[1] / INCH), layout="none")
+    paint(sketch, figure.add_axes((0, 0, 1, 1)), size[0] / sketch.width)
+    return _file_of(figure, format)
+
+
+def chart_bytes(draw: Callable[[Axes], object], format: str) -> bytes:
+    """The same for a chart, which `draw` puts on axes that fill their figure."""
+    figure = Figure(PLOT_SIZE, layout="none", facecolor=PAPER)
+    figure.subplots_adjust(0, 0, 1, 1)
+    draw(figure.add_subplot())
+    return _file_of(figure, format)
+
+
+def _file_of(figure: Figure, format: str) -> bytes:
     if format not in _METADATA:
         raise not_found("picture format", format, _METADATA)
-    sketch = sketch_tree(style_of(single_target(model, "A picture")), **options)
-    width, height = sketch.width / INCH, sketch.height / INCH
-    figure = Figure((width, height))
-    figure.set_layout_engine("none")
-    paint(sketch, figure.add_axes((0, 0, 1, 1)))
+    width, height = figure.get_size_inches()
     dpi = min(DPI, math.sqrt(MOST_PIXELS / (width * height)), LONGEST_SIDE / max(width, height))
     content = io.BytesIO()
     with matplotlib.rc_context(_SETTINGS):

@@ -18,7 +18,7 @@ from hornbeam.table.cells import format_cell
 from hornbeam.table.schema import Column
 from hornbeam.tree.conditions import Condition, answer
 from hornbeam.tree.data import TreeData
-from hornbeam.wording import amount, percent, with_signs
+from hornbeam.wording import amount, exact_percent, percent, with_signs
 
 MOST_LEVELS = 8  # named on one branch
 Pieces: TypeAlias = list[tuple[float, str]]  # of one bar: their sizes and colours
@@ -106,6 +106,14 @@ class Style(ABC):
 
     def split_remark(self, node: int) -> str:
         """What a split shows of its rows' targets, in words."""
+        return ""
+
+    def glance(self, node: int) -> str:
+        """The same in one figure, where a heading says what of."""
+        return ""
+
+    def reading_name(self) -> str:
+        """The heading for the bars' readings, if it has to say what they are of."""
         return ""
 
     def leaf_remark(self, node: int) -> str:
@@ -222,7 +230,7 @@ class LeafAxis(ABC):
 
     @property
     def threshold(self) -> float | None:
-        """The value at which the decision turns, if costs have moved it."""
+        """The value at which the decision turns, if costs or a cut-off have moved it."""
         return None
 
     def place(self, value: float) -> float:
@@ -233,7 +241,13 @@ class LeafAxis(ABC):
         """Draw the threshold's line on a picture, and return its label."""
         picture.line(start, end, palette.PAPER, 2.4)
         picture.line(start, end, palette.INK, 1.2, dashed=True)
-        return words(self.style.rate(self.threshold), SMALL, bold=True)
+        return words(self.threshold_text, SMALL, bold=True)
+
+    @property
+    def threshold_text(self) -> str:
+        if (cutoff := self.style.tree.settings.cutoff) is not None:
+            return exact_percent(cutoff.chance)
+        return str(self.style.rate(self.threshold))
 
     def grid(self, length: float, breadth: float) -> Sketch:
         """A line across all the bars at each tick."""

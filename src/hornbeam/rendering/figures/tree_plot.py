@@ -9,10 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.text import Text
 
 from hornbeam.errors import HornbeamError
-from hornbeam.rendering.figures.painting import make_room, paint, room
+from hornbeam.rendering.figures.painting import INCH, make_room, paint, room
 from hornbeam.rendering.figures.picture import sketch_tree
 from hornbeam.rendering.figures.registry import style_of
 from hornbeam.rendering.figures.sketch import BODY
+from hornbeam.rendering.figures.slide import HEIGHT, WIDTH
 from hornbeam.tree.data import single_target
 
 LARGEST_SCALE = 2.0
@@ -47,6 +48,7 @@ def plot_tree(
     ax: Axes | None = None,
     fontsize: float | None = None,
     fill_colors: Iterable[Any] | None = None,
+    slide: bool = False,
 ) -> list[Text]:
     """Draw a tree, and return its labels. The figure grows if the tree needs more room.
 
@@ -72,18 +74,27 @@ def plot_tree(
         ax: The axes to clear and draw on; by default the current ones.
         fontsize: The size of the main text; by default 10 points, or up to 20 if there is room.
         fill_colors: A Matplotlib colour for each class.
+        slide: Fill a 16:9 slide with up to 16 leaves, in text of at least 12 points and without
+            histograms. Unless `ax` is given, it gets a new figure of 13.33 by 7.5 inches.
     """
     if fontsize is not None and not (isinstance(fontsize, Real) and 0 < fontsize < math.inf):
         raise HornbeamError(f"fontsize must be None or a positive number, not {fontsize!r}.")
     style = style_of(single_target(decision_tree, "plot_tree"), locals())
-    limits: dict[str, Any] = {"max_depth": max_depth, "max_leaves": max_leaves}
+    limits: dict[str, Any] = {"max_depth": max_depth, "max_leaves": max_leaves, "slide": slide}
     sketch = sketch_tree(style, X, y, row=row, orientation=orientation, title=title, **limits)
     if ax is None:
         from matplotlib import pyplot
 
-        ax = pyplot.gca()
+        size = WIDTH / INCH, HEIGHT / INCH
+        ax = (
+            pyplot.figure(figsize=size, layout="none").add_axes((0, 0, 1, 1))
+            if slide
+            else pyplot.gca()
+        )
     ax.clear()
-    if fontsize is None:
+    if slide and fontsize is None:
+        scale = WIDTH / sketch.width * (1 - 1e-9)  # rounding must not make the figure grow
+    elif fontsize is None:
         width, height = room(ax)
         scale = max(1.0, min(width / sketch.width, height / sketch.height, LARGEST_SCALE))
     else:

@@ -28,6 +28,7 @@ class Batch:
     kept: pa.Table  # as the file has them
     truth: Cells | None  # the target, if it was asked for and the file has it
     weights: Cells | None  # likewise
+    typed: bool = False  # the file declares its columns' types
 
 
 def read_batches(
@@ -128,6 +129,7 @@ class _Converter:
             _table(kept, self._kept, block),
             truth,
             weights,
+            self._reader.source.typed,
         )
 
     def _typed(self, name: str, cells: Cells, column: Column, block: Block) -> Cells:

@@ -1,4 +1,4 @@
-"""Writing tables, a batch at a time, as CSV or Parquet."""
+"""Writing tables, a batch at a time, as CSV, Parquet or a workbook."""
 
 import csv
 import gzip
@@ -26,26 +26,32 @@ HARMLESS = (
     r"(?i)^([-+]\p{Sc}?[\d.,' ]*\d\.?(e[-+]?\d+)?( ?[%\p{Sc}])?|[-+]inf(inity)?|[-+/]+|[=@])$"
 )
 CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\x{202a}-\x{202e}\x{2066}-\x{2069}]"
-NOT_WRITTEN = re.compile(r"\.(xlsx?|ods|jsonl?|ndjson|arff|zip|bz2|xz|zst)")
+NOT_WRITTEN = re.compile(r"\.(xls[xmb]?|ods|jsonl?|ndjson|arff|zip|bz2|xz|zst)")
 
 
 @contextmanager
 def table_writer(path: str | os.PathLike[str] | None, raw: bool = False) -> Iterator[Write]:
     """Yield `write(table)`, to call for each batch. A file appears only once it is whole.
 
-    The name picks the format: .parquet, .tsv or else CSV, and .gz compresses text. With no path,
-    or "-", CSV goes to standard output. Unless `raw`, text that a spreadsheet would run as a
-    formula gets an apostrophe in front.
+    The name picks the format: .xlsx, .parquet, .tsv or else CSV, and .gz compresses text. With no
+    path, or "-", CSV goes to standard output. Unless `raw`, text that a spreadsheet would run as a
+    formula gets an apostrophe in front; a workbook needs none.
     """
     if path is None or os.fspath(path) == "-":
         sys.stdout.flush()
         yield _text_writer(sys.stdout.buffer, ",", raw, sys.stdout.isatty())
         sys.stdout.buffer.flush()
         return
+    if is_workbook(path):
+        from hornbeam.table.files.workbooks import sheet_writer, workbook_at
+
+        with workbook_at(path) as book:
+            yield sheet_writer(book)
+        return
     name = Path(path).name.lower()
     suffix = Path(name.removesuffix(".gz")).suffix
     if NOT_WRITTEN.fullmatch(suffix):
-        raise HornbeamError(f"Cannot write {path}: name a .csv, .tsv or .parquet file.")
+        raise HornbeamError(f"Cannot write {path}: name a .csv, .tsv, .xlsx or .parquet file.")
     with replacing(path) as draft, ExitStack() as stack:
         stream: Any = stack.enter_context(draft.open("wb"))
         if name.endswith(".gz"):
@@ -54,6 +60,10 @@ def table_writer(path: str | os.PathLike[str] | None, raw: bool = False) -> Iter
             yield _parquet_writer(stream, stack)
         else:
             yield _text_writer(stream, "\t" if suffix == ".tsv" else ",", raw)
+
+
+def is_workbook(path: str | os.PathLike[str] | None) -> bool:
+    return path is not None and Path(path).suffix.lower() == ".xlsx"
 
 
 def _parquet_writer(stream: Any, stack: ExitStack) -> Write:

@@ -1,0 +1,100 @@
+"""What some rows, or else those of training, add up to at each node of a finished tree."""
+
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from msgspec import structs
+
+from hornbeam.errors import HornbeamError, UnknownCategoryWarning, nearest, quoted
+from hornbeam.outcomes.base import Outcome
+from hornbeam.outcomes.moments import Moments
+from hornbeam.settings import Settings
+from hornbeam.table.dataset import Dataset, encode_like
+from hornbeam.table.encoding import UnknownLevel
+from hornbeam.table.targets import encode_labels, encode_weights
+from hornbeam.tree.builder import count_rows
+from hornbeam.tree.data import TreeData
+from hornbeam.tree.distributions import distributions
+from hornbeam.wording import counted
+
+
+@dataclass(frozen=True)
+class Counts:
+    """`seen` has the rows' statistics. Without labels, only its rows and weights mean anything."""
+
+    tree: TreeData
+    seen: Outcome
+    data: Dataset | None = None  # None for what the tree keeps of training
+    has_labels: bool = True
+
+    @classmethod
+    def of(cls, tree: TreeData, X: Any = None, y: Any = None, weights: Any = None) -> "Counts":
+        """From a user's arguments."""
+        if X is None:
+            if y is not None or weights is not None:
+                raise HornbeamError("Labels or weights are given without the table X.")
+            return cls(tree, tree.outcome)
+        if not len(values := tree.encode(X)):
+            raise HornbeamError("The table has no rows.")
+        if y is None:
+            blank, weights = np.zeros((len(values), 1)), encode_weights(weights, len(values))
+            data = Dataset(tree.schema, tree.targets, values, blank, weights)
+            return replace(cls.of_rows(tree, data), has_labels=False)
+        data = encode_like(tree.schema, tree.targets, values, y, weights)
+        if (strangers := data.strata < 0).any():
+            message = _of_strangers(encode_labels(y, len(data), tree.targets[0])[1])
+            if strangers.all():
+                raise HornbeamError(message)
+            message += " They count, as a class of their own."
+            warnings.warn(message, UnknownCategoryWarning, stacklevel=3)
+        return cls.of_rows(tree, data)
+
+    @classmethod
+    def of_rows(cls, tree: TreeData, data: Dataset) -> "Counts":
+        rows = data = data.present()
+        if (strangers := data.strata < 0).any():
+            target = structs.replace(tree.targets[0], classes=(*tree.classes, ""))
+            y = np.where(strangers[:, None], len(tree.classes), data.y)
+            rows = replace(data, targets=(target,), y=y)
+        plain = Settings(
+            criterion=next(iter(tree.outcome.criteria)), weighted=data.weights is not None
+        )
+        seen = count_rows(tree.router, rows, plain)
+        return cls(tree, replace(seen, **distributions(tree.router, seen, rows)), data)  # type: ignore[arg-type]
+
+    def leaves(self, focus: int) -> Moments:
+        return self.seen.moments(focus).take(self.tree.leaves)
+
+    @property
+    def n_rows(self) -> int:
+        return round(self.seen.rows[0])
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.seen.settings.weighted
+
+    @property
+    def is_training(self) -> bool:
+        """Whether these are the rows that the tree was fitted to, given again or not."""
+        ours, theirs = self.seen.stratum_rows, self.tree.outcome.stratum_rows
+        if not self.has_labels:
+            ours, theirs = self.seen.rows, self.tree.rows
+        return ours.shape == theirs.shape and np.allclose(ours, theirs, rtol=1e-9)
+
+    @property
+    def extent(self) -> str:
+        """`9,857 training rows, by weight`."""
+        rows = counted(self.n_rows, "training row" if self.is_training else "row")
+        return rows + ", by weight" * self.is_weighted
+
+
+def _of_strangers(unknown: list[UnknownLevel]) -> str:
+    first, rows = unknown[0], counted(sum(level.rows for level in unknown), "row")
+    match = nearest(first.value, first.column.levels)
+    hint = "" if match is None else f" (did you mean {quoted(match)}?)"
+    return (
+        f"The tree has no class like {quoted(first.value)}{hint}, and labels of that kind fill "
+        f"{rows} of {quoted(first.column.name)}."
+    )

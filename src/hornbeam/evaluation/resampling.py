@@ -1,0 +1,108 @@
+"""Trees grown again on resampled rows, and how much of a finished tree each one repeats."""
+
+import warnings
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hornbeam import progress
+from hornbeam.arrays import Floats, Ints, ratio
+from hornbeam.evaluation.gains import TOP, steps_down
+from hornbeam.learners.relearning import Learn
+from hornbeam.table.dataset import Dataset
+from hornbeam.threads import map_threads
+from hornbeam.tree.conditions import Condition, branch_conditions
+from hornbeam.tree.data import TreeData
+
+STEADY = 0.75  # the mean overlap from which a segment counts as having come back
+
+
+@dataclass(frozen=True)
+class Refit:
+    """One such tree, beside the finished one."""
+
+    n_leaves: int
+    root: int  # the column that it asks about first, or -1
+    cuts: dict[int, list[Condition]]  # see `main_cuts`
+    overlaps: Floats  # for each of the finished tree's nodes; see `_overlaps`
+    agreement: float  # see `_agreement`
+
+
+def refits_of(
+    tree: TreeData, data: Dataset, learn: Learn, repeats: int, seed: int, threads: int = 0
+) -> list[Refit]:
+    """Learn from bootstrap samples of the rows, and compare the trees on all of them."""
+    rows = data.present()
+    leaves = tree.router.leaves(rows.values)
+
+    def refit(own_seed: np.random.SeedSequence) -> Refit:
+        other = learn(bootstrap(data, np.random.default_rng(own_seed)))
+        overlaps = _overlaps(tree, leaves, other, rows)
+        found = main_cuts(other), overlaps, _agreement(tree, other, rows)
+        advance(1)
+        return Refit(other.n_leaves, int(other.column[0]), *found)
+
+    # Every sample of a small table would warn that it prunes with fewer folds.
+    quiet = warnings.catch_warnings(action="ignore", category=UserWarning)
+    with progress.task("Growing on resampled rows", repeats) as advance, quiet:
+        return map_threads(refit, np.random.SeedSequence(seed).spawn(repeats), threads)
+
+
+def bootstrap(data: Dataset, random: np.random.Generator) -> Dataset:
+    """Rows, or whole groups of them, drawn with replacement.
+
+    A row that is drawn twice weighs double. Two copies would land in different folds, where each
+    would vouch for the other.
+    """
+    present = np.flatnonzero(data.row_weights())
+    unit = present if data.groups is None else data.groups[present]
+    unit = np.unique(unit, return_inverse=True)[1]
+    n_units, drawn = int(unit.max()) + 1, np.zeros(len(data))
+    drawn[present] = np.bincount(random.integers(n_units, size=n_units), minlength=n_units)[unit]
+    return replace(data, weights=data.row_weights() * drawn)
+
+
+def main_cuts(tree: TreeData) -> dict[int, list[Condition]]:
+    """For each column in use, the branches of its split with the most rows."""
+    by_size = np.argsort(-tree.rows, kind="stable")
+    columns, first = np.unique(tree.column[by_size], return_index=True)
+    pairs = zip(columns.tolist(), by_size[first].tolist(), strict=True)
+    return {column: branch_conditions(tree, node) for column, node in pairs if column >= 0}
+
+
+def _overlaps(tree: TreeData, leaves: Ints, other: TreeData, data: Dataset) -> Floats:
+    """For each leaf, the greatest Jaccard index of its rows with those of a node of `other`.
+
+    A segment that the other tree divides further has come back; one that it merges has not.
+    """
+    own = np.bincount(leaves, weights := data.row_weights(), tree.n_nodes)
+    nodes = other.router.leaves(data.values).astype(np.int64)
+    theirs = other.sum_below(np.bincount(nodes, weights, other.n_nodes))
+    best, pairs = np.zeros(tree.n_nodes), nodes * tree.n_nodes + leaves
+    for generation in other.generations[::-1]:
+        pairs, place = np.unique(pairs, return_inverse=True)
+        weights = np.bincount(place, weights)
+        here = slice(np.searchsorted(pairs, generation.start * tree.n_nodes), None)
+        (node, leaf), both = np.divmod(pairs[here], tree.n_nodes), weights[here]
+        np.maximum.at(best, leaf, ratio(both, own[leaf] + theirs[node] - both))
+        pairs[here] = other.parent[node] * tree.n_nodes + leaf
+    return np.where(own > 0, best.clip(max=1), np.nan)
+
+
+def _agreement(tree: TreeData, other: TreeData, data: Dataset) -> float:
+    """How much of one tree's TOP rows is in the other's; or how often their classes agree."""
+    weights, foci = data.row_weights(), tree.outcome.foci
+    if len(foci) > 1:
+        ours, theirs = (each.decisions(data.values)[:, 0] for each in (tree, other))
+        return float(np.average(ours == theirs, weights=weights))
+    ours, theirs = (
+        _in_top(each.outputs(data.values)[:, foci[0]], weights) for each in (tree, other)
+    )
+    return float(weights @ np.minimum(ours, theirs) / (weights @ ours))
+
+
+def _in_top(predicted: Floats, weights: Floats) -> Floats:
+    """How much of each row is among the TOP. Tied rows count in proportion."""
+    step = steps_down(predicted)[1]
+    shares = np.bincount(step, weights) / weights.sum()
+    return ratio(TOP - (shares.cumsum() - shares), shares).clip(0, 1)[step]

@@ -1,0 +1,89 @@
+"""A tree's leaves as a ranked list: how large each is, and how high its rate or mean."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from hornbeam.arrays import Floats
+from hornbeam.evaluation.counts import Counts
+from hornbeam.evaluation.gains import has_gains, running_share, steps_down
+from hornbeam.table.cells import plain
+from hornbeam.tree.conditions import Condition, describe, walk
+from hornbeam.tree.data import TreeData
+from hornbeam.wording import int_if_whole
+
+
+@dataclass(frozen=True)
+class Segment:
+    """One leaf. Weights count in all but `rows`. A figure that the rows cannot give is None."""
+
+    node: int
+    name: str | None
+    rule: str
+    rows: float  # fractional where C4.5 shared them
+    share: float
+    rate: float | None  # of the positive class, or the mean target
+    low: float | None  # the ends of its 95% interval
+    high: float | None
+    lift: float | None  # `rate` over that of all the rows
+    cumulative_share: float  # this segment's and all above it
+    cumulative_gain: float | None  # their share of the positive rows, or of the target's total
+    expected: float  # the tree's own chance of the positive class, or its predicted number
+    prediction: Any
+    quartiles: tuple[float, ...] | None  # of a numeric target
+
+
+def segments_of(counts: Counts, focus: int, by_prediction: bool = False) -> list[Segment]:
+    """Highest rate first, and empty leaves last; or else in the tree's own order."""
+    tree, groups = counts.tree, counts.leaves(focus)
+    is_known = (groups.weight > 0) & counts.has_labels
+    keys = [steps_down(tree.value[tree.leaves, focus])[1]]
+    keys.insert(0 if by_prediction else 1, steps_down(groups.mean)[1] * is_known)
+    order = np.lexsort(keys if by_prediction else [*keys, ~is_known])
+    leaves, groups, is_known = tree.leaves[order], groups.take(order), is_known[order]
+
+    def figures(numbers: Floats, apply: Any) -> list[float | None]:
+        return [None if x != x else x for x in np.where(apply, numbers, np.nan).tolist()]
+
+    has_total = counts.has_labels and has_gains(groups)
+    columns = {
+        "node": leaves.tolist(),
+        "rows": map(int_if_whole, groups.rows),
+        "share": (groups.weight / groups.weight.sum()).tolist(),
+        "rate": figures(groups.mean, is_known),
+        "lift": figures(groups.mean / (groups.whole().mean[0] or 1), is_known & has_total),
+        "cumulative_share": running_share(groups.weight).tolist(),
+        "cumulative_gain": figures(running_share(groups.total), has_total),
+        "expected": tree.value[leaves, focus].tolist(),
+        "prediction": map(plain, tree.prediction[leaves]),
+        "quartiles": [
+            tuple(own) if own and known else None
+            for own, known in zip(counts.seen.quartiles[leaves].tolist(), is_known, strict=True)
+        ],
+    }
+    for name, ends in zip(("low", "high"), tree.outcome.interval(groups), strict=True):
+        columns[name] = figures(ends, is_known)
+    rules = {leaf: brief_rule(tree, conditions) for leaf, conditions in conditions_met(counts)}
+    lines = (dict(zip(columns, line, strict=True)) for line in zip(*columns.values(), strict=True))  # type: ignore[call-overload]
+    return [Segment(name=None, rule=rules[line["node"]], **line) for line in lines]
+
+
+def brief_rule(tree: TreeData, conditions: Iterable[Condition]) -> str:
+    """Semicolons part the conditions, which may have an "and" or an "or" of their own."""
+    return "; ".join(describe(tree, each, briefly=True) for each in conditions) or "all rows"
+
+
+def conditions_met(counts: Counts) -> Iterator[tuple[int, list[Condition]]]:
+    """Each leaf's conditions. They mention gaps where training's rows or these brought some."""
+    tree, gaps = counts.tree, set[tuple[int, int]]()
+    if counts.data is not None:
+        values = counts.data.values
+        leaves = tree.router.leaves(values)
+        for at in tree.used_columns:
+            gaps |= {(leaf, at) for leaf in np.unique(leaves[np.isnan(values[:, at])]).tolist()}
+    for visit in walk(tree):
+        if not tree.n_children[leaf := visit.node]:
+            met = visit.merged.values()
+            yield leaf, [replace(c, saw_gaps=True) if (leaf, c.column) in gaps else c for c in met]

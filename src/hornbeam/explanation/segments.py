@@ -1,0 +1,54 @@
+"""The public `segments`."""
+
+import sys
+from typing import Any, Literal
+
+from hornbeam.errors import not_found
+from hornbeam.evaluation.counts import Counts
+from hornbeam.evaluation.segments import Segment
+from hornbeam.presentation.segments import SegmentTable
+from hornbeam.presentation.terminal import Screen
+from hornbeam.tree.data import single_target
+from hornbeam.wording import Listing
+
+ORDERS = "rate", "prediction"
+
+
+class Segments(Listing[Segment]):
+    """A list that prints as the table that it was made from. It keeps none of the rows."""
+
+    def __str__(self) -> str:
+        return self.remark
+
+
+def segments(
+    model: Any,
+    X: Any = None,
+    y: Any = None,
+    positive: Any = None,
+    sample_weight: Any = None,
+    *,
+    order: Literal["rate", "prediction"] = "rate",
+) -> list[Segment]:
+    """A line for each leaf, highest first, with its size, its rate or mean, and its lift.
+
+    >>> print(segments(model, X_test, y_test))
+    >>> pandas.DataFrame(segments(model))
+
+    Args:
+        X, y: The rows to count; by default training's. Without `y` there are sizes but no rates.
+        positive: The class whose rate is given; by default the one that the tree shows, or else
+            the rarest.
+        sample_weight: Counts in every figure but `rows`.
+        order: By the "rate" in the rows counted, or by the tree's "prediction", as a cut-off goes.
+    """
+    tree = single_target(model, "segments")
+    table = segment_table(Counts.of(tree, X, y, sample_weight), positive, order)
+    screen = Screen(encoding=Screen.of(sys.stdout).encoding)
+    return Segments(table.segments, table.text(screen, "the list holds them all"))
+
+
+def segment_table(counts: Counts, positive: Any, order: str) -> SegmentTable:
+    if order not in ORDERS:
+        raise not_found("order", order, ORDERS)
+    return SegmentTable(counts, counts.tree.outcome.focus(positive), order == "prediction")

@@ -1,0 +1,218 @@
+"""Would other rows of the same kind give the same tree?"""
+
+import sys
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from hornbeam.errors import HornbeamError, check_count, quoted
+from hornbeam.evaluation.counts import Counts
+from hornbeam.evaluation.gains import TOP
+from hornbeam.evaluation.resampling import STEADY, Refit, main_cuts, refits_of
+from hornbeam.evaluation.segments import segments_of
+from hornbeam.explanation.stability_text import stability_text
+from hornbeam.learners.parameters import seed_of
+from hornbeam.learners.recipe import recipe_of
+from hornbeam.learners.registry import learner_of
+from hornbeam.learners.relearning import Learn, relearner
+from hornbeam.presentation.terminal import Screen
+from hornbeam.table.cells import decode_cell, format_cell
+from hornbeam.table.dataset import Dataset, Source, encode_like
+from hornbeam.table.encoding import encode
+from hornbeam.threads import thread_count
+from hornbeam.tree.conditions import Condition, answer
+from hornbeam.tree.data import TreeData, single_target
+from hornbeam.wording import percent
+
+REPEATS = 30
+ALL, MOST, SOME = 0.9, 2 / 3, 1 / 3  # of the refits, or of the rows
+CUTS_SHOWN = 0.05, 0.95  # quantiles
+MOST_LEVELS = 4
+THREADED_CELLS = 2_000_000  # of a larger table, each fit keeps all the threads busy by itself
+
+
+@dataclass(frozen=True)
+class ColumnStability:
+    """A column's main cut in a tree is that of its split with the most rows."""
+
+    column: str
+    used: float  # the share of the refits that ask about it
+    at_root: float  # and that ask about it first
+    low: Any  # the middle 90% of their main cuts; None for categories with no order
+    high: Any
+    cuts: str  # that range in words, or the commonest grouping of the categories
+    own_cut: str | None  # None if the finished tree does not use the column
+
+
+@dataclass(frozen=True)
+class SegmentStability:
+    """`kept_together` is its mean overlap (Jaccard index) with the nearest node of each refit."""
+
+    node: int
+    kept_together: float | None  # None if no row reaches it
+    rows: float
+    rule: str
+
+
+@dataclass(frozen=True)
+class Stability:
+    """`agreement` is the mean share of the tree's top 20% of rows that is in a refit's too.
+
+    Among several classes with no positive one, it is the share of rows that get the same class.
+    """
+
+    summary: str
+    repeats: int
+    agreement: float
+    leaves: list[int] = field(repr=False)  # of each refit
+    columns: list[ColumnStability]  # the most used first
+    segments: list[SegmentStability]  # in the order of `segments`
+
+    def __str__(self) -> str:
+        return stability_text(self, Screen(encoding=Screen.of(sys.stdout).encoding))
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+
+def stability(
+    model: Any,
+    X: Any,
+    y: Any,
+    repeats: int = REPEATS,
+    random_state: Any = None,
+    *,
+    sample_weight: Any = None,
+    groups: Any = None,
+) -> Stability:
+    """Grow the tree again on resampled rows, and see which columns, cuts and segments come back.
+
+    An estimator makes every choice afresh each time; a `Tree` is grown with its saved settings.
+
+    >>> print(stability(model, X, y))
+
+    Args:
+        X, y: The training table, with all its columns.
+        repeats: How many bootstrap samples to draw.
+        random_state: Seeds the samples. None gives the same ones every time.
+        groups: A label for each row. Rows that share one are drawn together.
+    """
+    tree = single_target(model, "stability")
+    check_count("repeats", repeats, 2, optional=False)
+    data = encode_like(tree.schema, tree.targets, encode(X, tree.schema), y, sample_weight)
+    data = data.grouped_by(groups)
+    if (data.strata < 0).any():
+        raise HornbeamError(
+            f"The table has labels that are not classes of {quoted(tree.targets[0].name)}. "
+            "Stability is judged on the table that the tree learnt from."
+        )
+    learn = None
+    if (recipe := recipe_of(model)) is not None:
+        if recipe.learner.needs_source(recipe.parameters):
+            data = replace(data, source=Source(X, y, np.arange(len(data))))
+        learn = recipe.learn
+    return stability_on(tree, data, repeats, seed_of(random_state), learn)
+
+
+def stability_on(
+    tree: TreeData, data: Dataset, repeats: int, seed: int, learn: Learn | None = None
+) -> Stability:
+    """With no way to `learn`, the tree's settings are used, on several samples at once."""
+    threads = 0
+    if learn is None:
+        is_serial = learner_of(tree.settings).is_mostly_serial
+        threads = thread_count(None) if is_serial and data.values.size < THREADED_CELLS else 0
+        learn = relearner(tree, data, 1 if threads else None)[0]
+    refits = refits_of(tree, data, learn, repeats, seed, threads)
+    overlaps = np.mean([refit.overlaps for refit in refits], axis=0)
+    kept = np.where(np.isnan(overlaps), np.array(None), overlaps)
+    segments = [
+        SegmentStability(x.node, kept[x.node], x.rows, x.rule)
+        for x in segments_of(Counts.of_rows(tree, data), tree.outcome.focus())
+    ]
+    agreement = float(np.mean([refit.agreement for refit in refits]))
+    summary = _summary(tree, refits, segments, agreement)
+    sizes = [refit.n_leaves for refit in refits]
+    return Stability(summary, repeats, agreement, sizes, _columns(tree, refits), segments)
+
+
+def _columns(tree: TreeData, refits: list[Refit]) -> list[ColumnStability]:
+    own, found = main_cuts(tree), []
+    for at in sorted({*own, *(at for refit in refits for at in refit.cuts)}):
+        cuts = [refit.cuts[at] for refit in refits if at in refit.cuts]
+        at_root = sum(refit.root == at for refit in refits) / len(refits)
+        places = [place for cut in cuts if (place := _place(tree, cut)) is not None]
+        column, ends = tree.schema.columns[at], [None, None]
+        words = _commonest([_cut_words(tree, cut) for cut in cuts])
+        if places and 2 * len(places) >= len(cuts):
+            low, high = np.quantile(places, CUTS_SHOWN, method="inverted_cdf").tolist()
+            ends = [decode_cell(column, low), decode_cell(column, high)]
+            words = " to ".join(_end_words(tree, at, end) for end in sorted({low, high}))
+        own_cut = _cut_words(tree, own[at]) if at in own else None
+        used = len(cuts) / len(refits)
+        found.append(ColumnStability(column.name, used, at_root, ends[0], ends[1], words, own_cut))
+    return sorted(found, key=lambda each: (-each.used, -each.at_root))
+
+
+def _place(tree: TreeData, branches: list[Condition]) -> float | None:
+    """Where a split cuts a scale: its threshold, or the last level of its lower side."""
+    first = branches[0]
+    if first.levels is None:
+        return first.high if np.isfinite(first.high) else None
+    is_ordered = tree.schema.columns[first.column].ordered and len(branches) == 2
+    return max(first.levels) if is_ordered and first.levels and branches[1].levels else None
+
+
+def _end_words(tree: TreeData, at: int, place: float) -> str:
+    column = tree.schema.columns[at]
+    return quoted(decode_cell(column, place)) if column.is_category else format_cell(column, place)
+
+
+def _cut_words(tree: TreeData, branches: list[Condition]) -> str:
+    if (place := _place(tree, branches)) is not None:
+        return _end_words(tree, branches[0].column, place)
+    if len(branches) > 2:
+        return "a branch each"
+    side = min(
+        branches, key=lambda x: (len(x.levels or ()), x.admits_values, sorted(x.levels or ()))
+    )
+    return answer(tree, replace(side, gaps=False), max_levels=MOST_LEVELS)
+
+
+def _commonest(cuts: list[str]) -> str:
+    for words, times in Counter(cuts).most_common(1):
+        return words if times == len(cuts) else f"{words} in {percent(times / len(cuts))}"
+    return ""
+
+
+def _summary(
+    tree: TreeData, refits: list[Refit], segments: list[SegmentStability], agreement: float
+) -> str:
+    grown = f"Grown again on {len(refits):,} resamples"
+    same_root = sum(refit.root == tree.column[0] for refit in refits)
+    if tree.n_leaves == 1:
+        verdict = "Yes" if same_root >= ALL * len(refits) else "Perhaps not"
+        return f"{verdict}: {grown.lower()}, the tree stays a single leaf in {same_root:,}."
+    steady = [each.rows for each in segments if (each.kept_together or 0) >= STEADY]
+    covered, start = sum(steady) / sum(each.rows for each in segments), same_root / len(refits)
+    shares = tree.importances()
+    reused = np.mean([shares[list(refit.cuts)].sum() for refit in refits])
+    verdicts = {
+        "Yes, much the same tree.": covered >= ALL,
+        "Mostly the same tree.": covered >= MOST,
+        "In part: it starts the same way, but its details change.": start >= MOST,
+        "In part: some segments come back.": covered >= SOME,
+        "In part: it goes by the same columns, but cuts them differently.": reused >= ALL,
+        "No, expect a different tree.": True,
+    }
+    same = f"On average, {percent(agreement)} of the rows get the same class."
+    if len(tree.outcome.foci) == 1:
+        same = f"On average, {percent(agreement)} of its top {percent(TOP)} of rows stay there."
+    return (
+        f"{next(words for words, holds in verdicts.items() if holds)} {grown}, it asks first about "
+        f"{quoted(tree.asked(0).name)} in {same_root:,}, and {len(steady):,} of its "
+        f"{len(segments):,} segments, with {percent(covered)} of the rows, "
+        f"{'comes' if len(steady) == 1 else 'come'} back. {same}"
+    )

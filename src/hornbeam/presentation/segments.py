@@ -1,0 +1,149 @@
+"""A table of segments in words, which the terminal, the workbook and the report all share."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from hornbeam.evaluation.counts import Counts
+from hornbeam.evaluation.gains import TOP, Ranking, has_gains
+from hornbeam.evaluation.segments import Segment, segments_of
+from hornbeam.presentation.base import Wording
+from hornbeam.presentation.cutoff import cutoff_sentences
+from hornbeam.presentation.registry import wording_of
+from hornbeam.presentation.terminal import DIM, Screen, aligned, display_width, wrapped
+from hornbeam.wording import amount, counted, percent
+
+MOST_PRINTED = 64
+
+
+@dataclass(frozen=True)
+class SegmentColumn:
+    key: str
+    title: str
+    cell: Callable[[Segment], str]
+    side: str = ">"
+
+
+@dataclass(frozen=True)
+class SegmentTable:
+    counts: Counts
+    focus: int
+    by_prediction: bool = False
+
+    @cached_property
+    def segments(self) -> list[Segment]:
+        return segments_of(self.counts, self.focus, self.by_prediction)
+
+    @cached_property
+    def wording(self) -> Wording:
+        return wording_of(self.counts.tree)
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        """In the order of the tree's predictions, which owes nothing to new rows' labels."""
+        tree = self.counts.tree
+        return Ranking.of(tree.value[tree.leaves, self.focus], self.counts.leaves(self.focus))
+
+    @property
+    def has_gains(self) -> bool:
+        return self.counts.has_labels and has_gains(self.counts.leaves(self.focus))
+
+    @property
+    def is_in_own_order(self) -> bool:
+        """Whether the lines come as the tree would rank them."""
+        expected = [each.expected for each in self.segments if each.rows]
+        return expected == sorted(expected, reverse=True)
+
+    @property
+    def has_decisions(self) -> bool:
+        """Whether the leaves differ in something that their expected figures do not show."""
+        return len({self.wording.kind_of(each.prediction) for each in self.segments}) > 1
+
+    # Sentences
+
+    def opening(self) -> list[str]:
+        counts, wording = self.counts, self.wording
+        said = f"{counted(len(self.segments), 'segment')}, counted on {counts.extent}"
+        if not counts.has_labels:
+            return [f"{said}, without labels.", *cutoff_sentences(counts)]
+        overall = float(self.ranking.groups.whole().mean[0])
+        said += f" ({wording.rate_in_words(overall, self.focus)})."
+        if self.has_gains and len(self.segments) > 1:
+            held, total = percent(float(self.ranking.gain_at(TOP))), wording.total_name(self.focus)
+            said += f" The tree's top {percent(TOP)} hold {held} of {total}."
+        return [said, *cutoff_sentences(counts)]
+
+    def caveats(self) -> Iterator[str]:
+        counts = self.counts
+        if not counts.has_labels:
+            return
+        if counts.is_training and len(self.segments) > 1:
+            yield (
+                "The segments were chosen on these very rows, so the intervals are too narrow, and "
+                "new rows will differ less from one segment to another."
+            )
+        elif self.has_gains and not self.is_in_own_order:
+            yield (
+                "These rows' own figures set the order, which differs from the tree's. So the "
+                "cumulative figures are a little better than the tree could have promised."
+            )
+        if counts.is_weighted and not counts.seen.effective.size:
+            yield "This model does not say how uneven its weights were; the intervals ignore that."
+        if counts.tree.blends and any(each.rows % 1 for each in self.segments):
+            yield "A row with a gap is shared among segments, so counts can be fractions."
+
+    # Figures
+
+    def columns(self) -> Iterator[SegmentColumn]:
+        """Those after the segment's number and its rule."""
+        wording, labelled = self.wording, self.counts.has_labels
+
+        def rate(figure: float | None) -> str:
+            return "-" if figure is None else wording.rate(figure)
+
+        def interval(each: Segment) -> str:
+            return "-" if each.low is None else f"{rate(each.low).rstrip('%')} to {rate(each.high)}"
+
+        def cumulative(each: Segment) -> str:
+            held = "" if each.cumulative_gain is None else f" hold {percent(each.cumulative_gain)}"
+            return percent(each.cumulative_share) + held
+
+        yield SegmentColumn("rows", "rows", lambda each: amount(each.rows))
+        yield SegmentColumn("share", "share", lambda each: percent(each.share, 1))
+        if labelled:
+            yield SegmentColumn("rate", wording.rate_name(self.focus), lambda x: rate(x.rate))
+            yield SegmentColumn("interval", "95% interval", interval)
+        if any(each.quartiles for each in self.segments):
+            yield SegmentColumn("quartiles", "quartiles", lambda x: wording.quartiles(x.quartiles))
+        if self.has_gains:
+            yield SegmentColumn(
+                "lift", "lift", lambda x: "-" if x.lift is None else f"{x.lift:.1f}"
+            )
+        yield SegmentColumn("cumulative", "cumulative", cumulative)
+        if any(rate(each.expected) != rate(each.rate) for each in self.segments if each.rows):
+            yield SegmentColumn("expected", wording.expected_name, lambda x: rate(x.expected))
+        if self.has_decisions:
+            yield SegmentColumn("prediction", "predicts", lambda each: str(each.prediction), "<")
+
+    def text(self, screen: Screen, how_to_see_all: str) -> str:
+        """Each rule stands beside its figures if all have room there, and otherwise under them."""
+        shown, columns = self.segments[:MOST_PRINTED], list(self.columns())
+        rows = [["segment", *(screen.show(column.title) for column in columns)]]
+        rows += ([str(x.node), *(screen.show(c.cell(x)) for c in columns)] for x in shown)
+        rules = [screen.show(each.rule) for each in shown]
+        sides = "".join(column.side for column in columns)
+        figures = aligned(rows, "<" + sides)
+        if max(map(display_width, figures)) + 2 + max(map(display_width, rules)) <= screen.width:
+            header, *rest = (
+                [a, rule, *b] for (a, *b), rule in zip(rows, ["rule", *rules], strict=True)
+            )
+            lines = screen.table(header, rest, "<<" + sides)
+        else:
+            lines = [screen.paint(figures[0], DIM)]
+            for line, rule in zip(figures[1:], rules, strict=True):
+                below = wrapped(rule, screen.width - 4)
+                lines += [line, *(screen.paint(f"    {part}", DIM) for part in below)]
+        if rest_count := len(self.segments) - len(shown):
+            lines.append(f"and {rest_count:,} more; {how_to_see_all}")
+        parts = [screen.paragraphs(self.opening()), lines, screen.paragraphs(self.caveats())]
+        return screen.spell("\n\n".join("\n".join(part) for part in parts if part))

@@ -1,0 +1,175 @@
+"""A table of segments as a workbook to send on: the table, its gains, and how it was made."""
+
+import math
+import os
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from hornbeam.errors import HornbeamError
+from hornbeam.evaluation.segments import Segment
+from hornbeam.learners.registry import learner_of
+from hornbeam.presentation.segments import SegmentTable
+from hornbeam.presentation.terminal import wrapped
+from hornbeam.rendering.palette import LINE, MUTED, WASH, class_colour
+from hornbeam.table.files.workbooks import HEADING, MOST_ROWS, workbook_at, write_cell
+from hornbeam.version import __version__
+from hornbeam.wording import counted, printable
+
+SHEET = "Segments"
+RULE_WIDTH, NOTE_WIDTH = 60, 100  # characters
+LINE_HEIGHT, TALLEST = 15, 409  # points
+MOST_MARKERS = 40
+SHARE = "0.0%"
+
+
+class Field(NamedTuple):
+    key: str  # of `segment_record`
+    title: str
+    format: str
+    meaning: str
+    width: int = 11
+
+
+def segment_record(segment: Segment) -> dict[str, Any]:
+    """A segment with one figure to a column, for files."""
+    record = dict(vars(segment))
+    quartiles = record.pop("quartiles") or (None, None, None)
+    return record | dict(
+        zip(("lower_quartile", "median", "upper_quartile"), quartiles, strict=True)
+    )
+
+
+def write_workbook(
+    table: SegmentTable, path: str | os.PathLike[str], sources: dict[str, str]
+) -> None:
+    """`sources` names the files that it came from."""
+    if len(table.segments) >= MOST_ROWS:
+        raise HornbeamError("The tree has more leaves than a sheet has rows. Name a .csv file.")
+    records = list(map(segment_record, table.segments))
+    fields = [each for each in _fields(table) if any(x[each.key] is not None for x in records)]
+    with workbook_at(path) as book:
+        _add_table(book, sheet := book.add_worksheet(SHEET), fields, records)
+        if table.has_gains:
+            chart = _gains_chart(book, table, [each.key for each in fields])
+            is_short = len(records) <= MOST_MARKERS
+            sheet.insert_chart(
+                *((len(records) + 2, 1) if is_short else (1, len(fields) + 1)), chart
+            )
+        _add_method(book, [*_method(table, sources), None, *((x.title, x.meaning) for x in fields)])
+
+
+def _fields(table: SegmentTable) -> Iterator[Field]:
+    wording, focus = table.wording, table.focus
+    rate, total = wording.cell_format, wording.total_name(focus)
+    is_whole = all(isinstance(each.rows, int) for each in table.segments)
+    yield Field("node", "Segment", "0", "The leaf's number, as in the tree and its predictions.")
+    yield Field("name", "Name", "@", "The name that the segment was given.", 20)
+    yield Field("rule", "Rule", "@", "The conditions, all of which its rows meet.", RULE_WIDTH)
+    yield Field("rows", "Rows", "#,##0" if is_whole else "#,##0.0", "How many rows it has.", 9)
+    yield Field("share", "Share", SHARE, "Its share of all the rows.", 9)
+    yield Field("rate", wording.rate_title(focus), rate, "As found in the segment's rows.", 13)
+    interval = f"of the 95% interval for that figure ({wording.interval_name})."
+    yield Field("low", "95% low", rate, f"The lower end {interval}")
+    yield Field("high", "95% high", rate, f"The upper end {interval}")
+    yield Field("lower_quartile", "Lower quartile", rate, "A quarter of its rows are below this.")
+    yield Field("median", "Median", rate, "Half of its rows are below this.")
+    yield Field("upper_quartile", "Upper quartile", rate, "A quarter of its rows are above this.")
+    yield Field("lift", "Lift", "0.00", "Its figure divided by that of all the rows.", 8)
+    above = "this segment and those above it"
+    yield Field("cumulative_share", "Cumulative share", SHARE, f"The rows in {above}.", 13)
+    yield Field(
+        "cumulative_gain", "Cumulative gain", SHARE, f"How much of {total} is in {above}.", 13
+    )
+    yield Field("expected", "Expected", rate, "The figure that the tree predicts for a new row.")
+    if table.has_decisions:
+        yield Field("prediction", "Predicts", "General", "The tree's decision.", 14)
+
+
+def _add_table(book: Any, sheet: Any, fields: list[Field], records: list[dict[str, Any]]) -> None:
+    styles = []
+    for at, field in enumerate(fields):
+        side = "left" if field.key in ("node", "name", "rule", "prediction") else "right"
+        look = {"align": side, "text_wrap": True, "indent": int(field.key == "prediction")}
+        lines = {"valign": "top", "bottom": 1, "bottom_color": WASH}
+        styles.append(book.add_format(look | lines | {"num_format": field.format}))
+        sheet.set_column(at, at, field.width)
+        write_cell(sheet, 0, at, field.title, book.add_format(HEADING | look))
+    sheet.set_row(0, max(_height(field.title, field.width - 2) for field in fields))
+    for row, record in enumerate(records, 1):
+        sheet.set_row(row, _height(record["rule"], RULE_WIDTH))
+        for at, field in enumerate(fields):
+            write_cell(sheet, row, at, record[field.key], styles[at])
+    sheet.freeze_panes(1, 1)
+    sheet.repeat_rows(0)
+    _fit_to_page(sheet)
+
+
+def _gains_chart(book: Any, table: SegmentTable, keys: list[str]) -> Any:
+    chart, last = book.add_chart({"type": "scatter", "subtype": "straight"}), len(table.segments)
+    share, gain = (
+        [SHEET, 1, at, last, at] for at in map(keys.index, ("cumulative_share", "cumulative_gain"))
+    )
+    colour = class_colour(0)
+    dots = {"type": "circle", "size": 5, "fill": {"color": colour}, "border": {"color": colour}}
+    own = {"line": {"color": colour, "width": 2}, "marker": dots if last <= MOST_MARKERS else {}}
+    chart.add_series({"name": "Segments, from the top", "categories": share, "values": gain, **own})
+    dashed = {"line": {"color": MUTED, "width": 1, "dash_type": "dash"}}
+    chart.add_series({"name": "Picking at random", "categories": share, "values": share, **dashed})
+    axis = {"min": 0, "max": 1, "major_unit": 0.2, "num_format": "0%", "line": {"color": LINE}}
+    axis["major_gridlines"] = {"visible": True, "line": {"color": WASH}}
+    # No title starts with a user's text, which the library would read as a formula after "=".
+    chart.set_title({"name": "Gains", "name_font": {"size": 13}})
+    chart.set_x_axis(axis | {"name": "Share of the rows"})
+    chart.set_y_axis(
+        axis | {"name": f"Share of {printable(table.wording.total_name(table.focus))}"}
+    )
+    chart.set_legend({"position": "bottom"})
+    chart.set_size({"width": 560, "height": 400})
+    return chart
+
+
+def _method(table: SegmentTable, sources: dict[str, str]) -> Iterator[tuple[str, str]]:
+    tree = table.counts.tree
+    yield "Predicting", tree.targets[0].name
+    yield "Summary", " ".join(table.opening())
+    yield from (("Caution", caveat) for caveat in table.caveats())
+    by_own = table.by_prediction or not table.counts.has_labels
+    yield "Order", f"By the {'expected figure' if by_own else 'figure found'}, highest first."
+    yield from sources.items()
+    size = f"{counted(tree.n_leaves, 'leaf', 'leaves')}, learnt from {counted(tree.rows[0], 'row')}"
+    yield "Tree", f"{learner_of(tree.settings).name}, with {size}."
+    if table.counts.is_weighted:
+        weights = tree.settings.weight_column or "Sample weights"
+        yield "Weights", f"{weights}, which count in every figure but the rows."
+    yield (
+        "Gaps",
+        'A rule says "or missing" where rows with gaps came. Every other gap has a route too, '
+        "which hornbeam show --rules gives.",
+    )
+    yield "Made with", f"Hornbeam {__version__}"
+
+
+def _add_method(book: Any, lines: list[tuple[str, str] | None]) -> None:
+    sheet, look = book.add_worksheet("How it was made"), {"text_wrap": True, "valign": "top"}
+    name, text = book.add_format(look | {"bold": True}), book.add_format(look)
+    sheet.set_column(0, 0, 22)
+    sheet.set_column(1, 1, NOTE_WIDTH)
+    for row, line in enumerate(lines):
+        if line is not None:
+            sheet.set_row(row, max(_height(line[0], 20), _height(line[1], NOTE_WIDTH)))
+            write_cell(sheet, row, 0, line[0], name)
+            write_cell(sheet, row, 1, line[1], text)
+    _fit_to_page(sheet)
+
+
+def _height(text: str, width: int) -> float:
+    """Of a row that has this text wrapped in it. Not every spreadsheet works that out itself."""
+    return min(
+        LINE_HEIGHT * max(len(wrapped(text, width)), math.ceil(len(text) / width), 1) + 3, TALLEST
+    )
+
+
+def _fit_to_page(sheet: Any) -> None:
+    sheet.hide_gridlines(2)
+    sheet.set_landscape()
+    sheet.fit_to_pages(1, 0)
