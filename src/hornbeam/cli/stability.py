@@ -26,7 +26,7 @@ def stability(
     """
     from hornbeam.cli.inputs import read_sample
     from hornbeam.explanation import stability as resampled
-    from hornbeam.explanation.stability_text import stability_text
+    from hornbeam.explanation.stability_findings import stability_text
     from hornbeam.model.file import load
     from hornbeam.tree.data import single_target
 

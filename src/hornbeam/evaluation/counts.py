@@ -58,9 +58,8 @@ class Counts:
             target = structs.replace(tree.targets[0], classes=(*tree.classes, ""))
             y = np.where(strangers[:, None], len(tree.classes), data.y)
             rows = replace(data, targets=(target,), y=y)
-        plain = Settings(
-            criterion=next(iter(tree.outcome.criteria)), weighted=data.weights is not None
-        )
+        usual: Any = next(iter(tree.outcome.criteria))
+        plain = Settings(criterion=usual, weighted=data.weights is not None)
         seen = count_rows(tree.router, rows, plain)
         return cls(tree, replace(seen, **distributions(tree.router, seen, rows)), data)  # type: ignore[arg-type]
 
@@ -69,7 +68,7 @@ class Counts:
 
     @property
     def n_rows(self) -> int:
-        return round(self.seen.rows[0])
+        return round(float(self.seen.rows[0]))
 
     @property
     def is_weighted(self) -> bool:

@@ -142,5 +142,5 @@ def _roundest(flagged: float, spared: float) -> float:
     """The number of fewest digits that the one chance reaches and the other does not."""
     for places in range(2, 12):
         if (chance := math.floor((flagged + TIE / 2) * 10**places) / 10**places) > spared + 2 * TIE:
-            return chance
+            return float(chance)
     return float(flagged)

@@ -66,7 +66,7 @@ def segments_of(counts: Counts, focus: int, by_prediction: bool = False) -> list
     for name, ends in zip(("low", "high"), tree.outcome.interval(groups), strict=True):
         columns[name] = figures(ends, is_known)
     rules = {leaf: brief_rule(tree, conditions) for leaf, conditions in conditions_met(counts)}
-    lines = (dict(zip(columns, line, strict=True)) for line in zip(*columns.values(), strict=True))  # type: ignore[call-overload]
+    lines = (dict(zip(columns, line, strict=True)) for line in zip(*columns.values(), strict=True))
     return [Segment(name=None, rule=rules[line["node"]], **line) for line in lines]
 
 

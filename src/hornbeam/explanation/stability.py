@@ -1,8 +1,7 @@
 """Would other rows of the same kind give the same tree?"""
 
-import sys
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,12 +11,11 @@ from hornbeam.evaluation.counts import Counts
 from hornbeam.evaluation.gains import TOP
 from hornbeam.evaluation.resampling import STEADY, Refit, main_cuts, refits_of
 from hornbeam.evaluation.segments import segments_of
-from hornbeam.explanation.stability_text import stability_text
+from hornbeam.explanation.stability_findings import ColumnStability, SegmentStability, Stability
 from hornbeam.learners.parameters import seed_of
 from hornbeam.learners.recipe import recipe_of
 from hornbeam.learners.registry import learner_of
 from hornbeam.learners.relearning import Learn, relearner
-from hornbeam.presentation.terminal import Screen
 from hornbeam.table.cells import decode_cell, format_cell
 from hornbeam.table.dataset import Dataset, Source, encode_like
 from hornbeam.table.encoding import encode
@@ -31,50 +29,6 @@ ALL, MOST, SOME = 0.9, 2 / 3, 1 / 3  # of the refits, or of the rows
 CUTS_SHOWN = 0.05, 0.95  # quantiles
 MOST_LEVELS = 4
 THREADED_CELLS = 2_000_000  # of a larger table, each fit keeps all the threads busy by itself
-
-
-@dataclass(frozen=True)
-class ColumnStability:
-    """A column's main cut in a tree is that of its split with the most rows."""
-
-    column: str
-    used: float  # the share of the refits that ask about it
-    at_root: float  # and that ask about it first
-    low: Any  # the middle 90% of their main cuts; None for categories with no order
-    high: Any
-    cuts: str  # that range in words, or the commonest grouping of the categories
-    own_cut: str | None  # None if the finished tree does not use the column
-
-
-@dataclass(frozen=True)
-class SegmentStability:
-    """`kept_together` is its mean overlap (Jaccard index) with the nearest node of each refit."""
-
-    node: int
-    kept_together: float | None  # None if no row reaches it
-    rows: float
-    rule: str
-
-
-@dataclass(frozen=True)
-class Stability:
-    """`agreement` is the mean share of the tree's top 20% of rows that is in a refit's too.
-
-    Among several classes with no positive one, it is the share of rows that get the same class.
-    """
-
-    summary: str
-    repeats: int
-    agreement: float
-    leaves: list[int] = field(repr=False)  # of each refit
-    columns: list[ColumnStability]  # the most used first
-    segments: list[SegmentStability]  # in the order of `segments`
-
-    def __str__(self) -> str:
-        return stability_text(self, Screen(encoding=Screen.of(sys.stdout).encoding))
-
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(str(self))
 
 
 def stability(

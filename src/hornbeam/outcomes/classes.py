@@ -383,7 +383,7 @@ class Classes(Outcome):
         )
         per_row = (1 / rows).sum(axis=0)
         variance = np.where(deviance > CLOSE, ratio(gap, deviance * per_row), pooled * (1 - pooled))
-        return chance_change(variance, *rows) + per_row / 4
+        return np.asarray(chance_change(variance, *rows) + per_row / 4)
 
     def training_score(self, leaves: Ints, weighted: bool) -> float:
         counts = self._counts(weighted)

@@ -1,5 +1,6 @@
 """The size of some groups of rows, and the rate of one class in each or its mean target."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +25,10 @@ class Moments:
         """Each row as a group of its own."""
         ones = np.ones(len(amounts))
         return cls(ones, weights, ones, amounts, 0 * ones)
+
+    @classmethod
+    def joined(cls, parts: Iterable["Moments"]) -> "Moments":
+        return cls(*map(np.concatenate, zip(*(vars(x).values() for x in parts), strict=True)))
 
     @property
     def total(self) -> Floats:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hornbeam.errors import HornbeamError, quoted
+from hornbeam.evaluation.gains import TOP
 from hornbeam.presentation.base import Goal, PrintedColumn, Wording
 from hornbeam.wording import amount, estimate, percent, to_scale
 
@@ -118,17 +119,23 @@ class NumberWording(Wording):
         )
 
     def verdict(self, result: "Evaluation", folds: "Sequence[Fold]", extent: str) -> list[str]:
-        """Skewed amounts can be ranked well, though little of their variance is explained."""
-        from hornbeam.evaluation.gains import TOP
+        lines = super().verdict(result, folds, extent)
+        if (share := self.total_in_top(result, folds)) is not None:
+            lines.insert(0, f"On held-out rows, {self.ranking(share)}.")
+        return lines
+
+    def total_in_top(self, result: "Evaluation", folds: "Sequence[Fold]") -> float | None:
+        """For skewed amounts, which can rank well though little of their variance is explained."""
         from hornbeam.evaluation.separation import share_in_top
 
-        lines = super().verdict(result, folds, extent)
         is_skewed = self.tree.spread[0, 0] > self.tree.mean[0, 0] > 0
         if is_skewed and result.mean > result.baseline and all(map(_are_amounts, folds)):
             each = (share_in_top(f.truth[:, 0], f.predicted[:, 0], f.weights) for f in folds)
-            share = percent(sum(each) / len(folds))
-            lines.insert(0, f"On held-out rows, the top {percent(TOP)} hold {share} of the total.")
-        return lines
+            return sum(each) / len(folds)
+        return None
+
+    def ranking(self, share: float) -> str:
+        return f"the top {percent(TOP)} hold {percent(share)} of the total"
 
     def score_tables(self, result: "Evaluation") -> Iterator[list[str]]:
         errors = [result.rmse, result.baseline_rmse, result.mae, result.baseline_mae]

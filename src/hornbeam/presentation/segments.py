@@ -23,6 +23,13 @@ class SegmentColumn:
     cell: Callable[[Segment], str]
     side: str = ">"
 
+    @property
+    def heading(self) -> str:
+        """The title with a capital, unless it is a user's label."""
+        return (
+            self.title if self.key == "rate" and self.title != "mean" else self.title.capitalize()
+        )
+
 
 @dataclass(frozen=True)
 class SegmentTable:
@@ -61,14 +68,14 @@ class SegmentTable:
 
     # Sentences
 
-    def opening(self) -> list[str]:
+    def opening(self, with_top: bool = True) -> list[str]:
         counts, wording = self.counts, self.wording
         said = f"{counted(len(self.segments), 'segment')}, counted on {counts.extent}"
         if not counts.has_labels:
             return [f"{said}, without labels.", *cutoff_sentences(counts)]
         overall = float(self.ranking.groups.whole().mean[0])
         said += f" ({wording.rate_in_words(overall, self.focus)})."
-        if self.has_gains and len(self.segments) > 1:
+        if with_top and self.has_gains and len(self.segments) > 1:
             held, total = percent(float(self.ranking.gain_at(TOP))), wording.total_name(self.focus)
             said += f" The tree's top {percent(TOP)} hold {held} of {total}."
         return [said, *cutoff_sentences(counts)]

@@ -9,16 +9,17 @@ from hornbeam.errors import HornbeamError
 from hornbeam.evaluation.segments import Segment
 from hornbeam.learners.registry import learner_of
 from hornbeam.presentation.segments import SegmentTable
-from hornbeam.presentation.terminal import wrapped
+from hornbeam.presentation.terminal import display_width, wrapped
 from hornbeam.rendering.palette import LINE, MUTED, WASH, class_colour
 from hornbeam.table.files.workbooks import HEADING, MOST_ROWS, workbook_at, write_cell
 from hornbeam.version import __version__
 from hornbeam.wording import counted, printable
 
-SHEET = "Segments"
+SHEET, NOTES = "Segments", "How it was made"
 RULE_WIDTH, NOTE_WIDTH = 60, 100  # characters
 LINE_HEIGHT, TALLEST = 15, 409  # points
-MOST_MARKERS = 40
+MOST_MARKERS, MOST_POINTS = 40, 200
+POINTS_AT = 3  # a column of the notes
 SHARE = "0.0%"
 
 
@@ -47,15 +48,14 @@ def write_workbook(
         raise HornbeamError("The tree has more leaves than a sheet has rows. Name a .csv file.")
     records = list(map(segment_record, table.segments))
     fields = [each for each in _fields(table) if any(x[each.key] is not None for x in records)]
-    with workbook_at(path) as book:
+    with workbook_at(path, in_order=False) as book:
         _add_table(book, sheet := book.add_worksheet(SHEET), fields, records)
+        notes = book.add_worksheet(NOTES)
+        meanings = [(each.title, each.meaning) for each in fields]
+        _add_notes(book, notes, [*_method(table, sources), None, *meanings])
         if table.has_gains:
-            chart = _gains_chart(book, table, [each.key for each in fields])
-            is_short = len(records) <= MOST_MARKERS
-            sheet.insert_chart(
-                *((len(records) + 2, 1) if is_short else (1, len(fields) + 1)), chart
-            )
-        _add_method(book, [*_method(table, sources), None, *((x.title, x.meaning) for x in fields)])
+            corner = (len(records) + 2, 1) if len(records) <= MOST_MARKERS else (1, len(fields) + 1)
+            sheet.insert_chart(*corner, _gains_chart(book, notes, table), {"object_position": 2})
 
 
 def _fields(table: SegmentTable) -> Iterator[Field]:
@@ -104,15 +104,29 @@ def _add_table(book: Any, sheet: Any, fields: list[Field], records: list[dict[st
     _fit_to_page(sheet)
 
 
-def _gains_chart(book: Any, table: SegmentTable, keys: list[str]) -> Any:
-    chart, last = book.add_chart({"type": "scatter", "subtype": "straight"}), len(table.segments)
-    share, gain = (
-        [SHEET, 1, at, last, at] for at in map(keys.index, ("cumulative_share", "cumulative_gain"))
+def _gains_chart(book: Any, notes: Any, table: SegmentTable) -> Any:
+    """Its points have cells of their own, so that sorting the table leaves it whole."""
+    ranking = table.ranking.coarsened(MOST_POINTS)
+    points = {"Chart: share of the rows": ranking.shares, "Chart: gain": ranking.gains}
+    heading, style = (
+        book.add_format(HEADING),
+        book.add_format({"num_format": SHARE, "valign": "top"}),
     )
+    for at, (title, shares) in enumerate(points.items(), POINTS_AT):
+        notes.set_column(at, at, len(title) + 2)
+        write_cell(notes, 0, at, title, heading)
+        notes.write_column(1, at, [0, *shares.tolist()], style)
+    chart, last = (
+        book.add_chart({"type": "scatter", "subtype": "straight"}),
+        len(ranking.shares) + 1,
+    )
+    share, gain = ([NOTES, 1, at, last, at] for at in (POINTS_AT, POINTS_AT + 1))
     colour = class_colour(0)
     dots = {"type": "circle", "size": 5, "fill": {"color": colour}, "border": {"color": colour}}
     own = {"line": {"color": colour, "width": 2}, "marker": dots if last <= MOST_MARKERS else {}}
-    chart.add_series({"name": "Segments, from the top", "categories": share, "values": gain, **own})
+    chart.add_series(
+        {"name": "Segments, by expected figure", "categories": share, "values": gain, **own}
+    )
     dashed = {"line": {"color": MUTED, "width": 1, "dash_type": "dash"}}
     chart.add_series({"name": "Picking at random", "categories": share, "values": share, **dashed})
     axis = {"min": 0, "max": 1, "major_unit": 0.2, "num_format": "0%", "line": {"color": LINE}}
@@ -149,8 +163,8 @@ def _method(table: SegmentTable, sources: dict[str, str]) -> Iterator[tuple[str,
     yield "Made with", f"Hornbeam {__version__}"
 
 
-def _add_method(book: Any, lines: list[tuple[str, str] | None]) -> None:
-    sheet, look = book.add_worksheet("How it was made"), {"text_wrap": True, "valign": "top"}
+def _add_notes(book: Any, sheet: Any, lines: list[tuple[str, str] | None]) -> None:
+    look = {"text_wrap": True, "valign": "top"}
     name, text = book.add_format(look | {"bold": True}), book.add_format(look)
     sheet.set_column(0, 0, 22)
     sheet.set_column(1, 1, NOTE_WIDTH)
@@ -164,9 +178,8 @@ def _add_method(book: Any, lines: list[tuple[str, str] | None]) -> None:
 
 def _height(text: str, width: int) -> float:
     """Of a row that has this text wrapped in it. Not every spreadsheet works that out itself."""
-    return min(
-        LINE_HEIGHT * max(len(wrapped(text, width)), math.ceil(len(text) / width), 1) + 3, TALLEST
-    )
+    lines = max(len(wrapped(text, width)), math.ceil(display_width(text) / width), 1)
+    return min(LINE_HEIGHT * lines + 3, TALLEST)
 
 
 def _fit_to_page(sheet: Any) -> None:

@@ -8,6 +8,7 @@ from hornbeam.errors import HornbeamError, quoted
 from hornbeam.exports.python import export_python
 from hornbeam.exports.sql import export_sql
 from hornbeam.learners.registry import learner_of
+from hornbeam.presentation.cutoff import cutoff_rule
 from hornbeam.settings import BUILT_IN_GUIDE, Settings
 from hornbeam.tree.data import TreeData
 from hornbeam.wording import counted, series
@@ -97,6 +98,8 @@ def settings_lines(tree: TreeData) -> Iterator[tuple[str, str]]:
         yield "Class weights", series([f"{quoted(c)} {weight:.3g}" for c, weight in weights], 20)
     if settings.costs:
         yield "Costs", costs_in_words(tree, 20)
+    if settings.cutoff:
+        yield "Decision", cutoff_rule(tree)
 
 
 def _pruning(settings: Settings, is_automatic: bool) -> str:

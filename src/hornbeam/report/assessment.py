@@ -69,6 +69,13 @@ class Assessment:
     def by_other_trees(self) -> bool:
         return self.basis in (Basis.LEARNER, Basis.SETTINGS)
 
+    @property
+    def rows_name(self) -> str:
+        """What one of the rows that are scored is called."""
+        if self.by_other_trees:
+            return "held-out row"
+        return "training row" if self.is_training_table else "new row"
+
     @cached_property
     def result(self) -> Evaluation:
         return summarise(self.folds)

@@ -27,6 +27,30 @@ class Axis:
         return np.floor(self.place(values) * count).clip(0, count - 1).astype(int)
 
 
+@dataclass(frozen=True)
+class Line:
+    kind: str
+    name: str
+    points: list[tuple[float, float]]  # percentages, from the top left corner
+
+    @classmethod
+    def through(cls, kind: str, name: str, across: Axis, x: Floats, up: Axis, y: Floats) -> "Line":
+        places = np.round([100 * across.place(x), 100 - 100 * up.place(y)], 2)
+        return cls(kind, name, list(zip(*places.tolist(), strict=True)))
+
+
+@dataclass(frozen=True)
+class LineChart:
+    across: Axis
+    up: Axis
+    lines: list[Line]
+    caption: str
+
+
+def percent_tick(share: float, step: float) -> str:
+    return short_number(100 * share, round(100 * step, 9)) + "%"
+
+
 def short_number(value: float, step: float) -> str:
     """A tick's label, with as many digits as the `step` between ticks needs."""
     if not value:

@@ -15,11 +15,12 @@ from hornbeam.evaluation.separation import separation_of
 from hornbeam.outcomes.base import TIE, mean_of
 from hornbeam.outcomes.classes import cost_factors
 from hornbeam.presentation.classes import ClassWording, scale_end
+from hornbeam.presentation.cutoff import cutoff_rule
 from hornbeam.rendering.figures.style import Pieces
 from hornbeam.rendering.palette import class_colour
 from hornbeam.report.assessment import Assessment
 from hornbeam.report.view import FEW_ROWS, Lead, View
-from hornbeam.wording import amount, percent
+from hornbeam.wording import amount, counted, percent
 
 MOST_CLASSES = 26
 NAMED_COLUMNS = 4
@@ -39,21 +40,30 @@ class Confusion:
 
 
 class ClassView(View):
-    css_class = "classes"
+    css_class, shows_rates = "classes", True
 
     def __init__(self, test: Assessment) -> None:
         super().__init__(test)
         self.classes, self.focus = self.style.classes, self.style.focus
         self.costs = self.tree.settings.costs
-        self.mark, self.is_rate = self.style.axis([]).threshold, not self.costs
+        self.cutoff, self.is_rate = self.tree.settings.cutoff, not self.costs
+        self.rated = self.style.by_rate if self.cutoff is None else self.focus
+        self.axis, self._scale_end = self.style.axis([]), 1.0
+        if self.rated is not None:  # bars of one rate can end early
+            highest = max(self.tree.observed[:, self.rated].max(), self.axis.threshold or 0)
+            self._scale_end = scale_end(float(highest))
+        if self.axis.threshold is not None:
+            self.mark = self.axis.threshold / self._scale_end
         has_rates = self.focus is not None and self.tree.n_leaves > 1
         self.separation = separation_of(test.folds, self.focus) if has_rates else None
 
     @cached_property
     def by_ranking(self) -> bool:
         """Where one class is rare, accuracy can hardly beat the baseline however good the tree."""
-        if self.separation is None or not self.separation.is_clear or self.costs:
+        if self.separation is None or not self.separation.is_clear:
             return False
+        if self.cutoff or self.costs:
+            return self.cutoff is not None
         loss, baseline = self.losses(self.test.result)
         return self.style.by_rate is not None or loss > FEWER_ERRORS * baseline
 
@@ -79,8 +89,9 @@ class ClassView(View):
         return "Pairs ranked wrongly" if self.by_ranking else self.loss_name
 
     def rule_note(self) -> str:
-        unsteady = "“Unsteady” means that such trees mostly gave them another answer."
-        return unsteady * (self.test.by_other_trees and self.style.by_rate is None)
+        unsteady = "“Unsteady” means that those trees mostly gave them another answer."
+        is_compared = self.test.by_other_trees and self.rated is None
+        return cutoff_rule(self.tree) or unsteady * is_compared
 
     def bar(self, node: int) -> tuple[Pieces, str, str]:
         rates, focus = self.tree.observed[node], self.focus
@@ -88,18 +99,12 @@ class ClassView(View):
         if focus is None:
             seen = np.flatnonzero(rates >= THINNEST_PIECE).tolist()
             return [(rates[at], class_colour(at)) for at in seen], right, f"{right} right"
-        if self.style.by_rate is not None:
+        if self.rated is not None:
             pieces = [(rates[focus] / self._scale_end, class_colour(focus))]
         else:
             order = sorted(range(len(rates)), key=lambda at: at != focus)
             pieces = [(rates[at], class_colour(at)) for at in order]
         return pieces, self.style.rate(rates[focus]), self.style.share_of(focus, node)
-
-    @cached_property
-    def _scale_end(self) -> float:
-        """Of bars that show one rate, which have no line for costs to keep in its place."""
-        rates = self.tree.observed[:, self.style.by_rate]
-        return scale_end(float(rates.max())) if self.mark is None else 1.0
 
     def in_sentence(self, decision: float) -> str:
         """`"bad"`, or `Survived = 0`."""
@@ -118,27 +123,29 @@ class ClassView(View):
                 (self.classes[at], class_colour(at), amount(round(rows[at], 1)), shares[at])
                 for at in order[:PANEL_CLASSES]
             ]
-            if len(rest := order[PANEL_CLASSES:]):
-                total = amount(round(rows[rest].sum(), 1))
-                lines.append((f"{len(rest):,} more", "#a3aca6", total, shares[rest].sum()))
-            yield {"classes": lines}
+            rest = [
+                f"{self.classes[at]} {amount(round(rows[at], 1))}" for at in order[PANEL_CLASSES:]
+            ]
+            yield {"classes": lines, "other_classes": rest}
 
     def page_parts(self) -> dict[str, Any]:
         heading = "Mix of classes, and share right"
         if self.focus is not None:
             heading = f"Share {self.classes[self.focus]}"
         caption = f"Bars show the mix of classes among the training rows{self.by_weight}."
+        if self.rated is not None:
+            caption = (
+                f"Bars show the share of {self.in_sentence(self.rated)} among the training rows"
+                f"{self.by_weight}, from 0% to {100 * self._scale_end:g}%."
+            )
         if (rated := self.style.by_rate) is not None:
             decided = self.in_sentence(self.tree.decision[self.tree.leaves[0], 0])
-            caption = (
-                f"Bars show the share of {self.in_sentence(rated)} among the training rows"
-                f"{self.by_weight}, from 0% to {100 * self._scale_end:g}%. "
-                f"Every leaf predicts {decided}, so go by the rates."
-            )
+            caption += f" Every leaf predicts {decided}, so go by the rates."
         if self.focus is not None and self.mark is not None:
+            cause, verb = ("cut-off", "reaches") if self.cutoff else ("costs", "passes")
             caption += (
-                f" Given the costs, a leaf predicts {self.in_sentence(self.focus)} once its "
-                f"chance passes the black line, at {self.style.rate(self.mark)}."
+                f" Given the {cause}, a leaf predicts {self.in_sentence(self.focus)} once its "
+                f"chance {verb} the upright line, at {self.axis.threshold_text}."
             )
         legend = list(zip(self.classes, self.style.class_colours, strict=True))
         return {
@@ -157,17 +164,23 @@ class ClassView(View):
             "chances": [{at: p for at, p in enumerate(row) if p} for row in chances.tolist()],
             "share": tree.share.tolist() if tree.blends else None,
             "costs": self.costs,
+            "cutoff": self.cutoff
+            and {
+                "flagged": self.cutoff.flagged,
+                "least": self.cutoff.chance - TIE,
+                "words": cutoff_rule(tree),
+            },
             "tie": TIE * (1 if self.costs is None else max(map(max, self.costs))),
         }
 
     def in_training(self, leaf: int) -> str:
-        if self.style.by_rate is not None:
+        if self.rated is not None:
             return self.style.split_remark(leaf) + self.by_weight
         rate = self.tree.observed[leaf, self.tree.decision[leaf, 0]]
         return f"{percent(rate)} right{self.by_weight}"
 
     def on_rows(self, truth: Floats, predicted: Floats, weights: Floats) -> str:
-        if (rated := self.style.by_rate) is not None:
+        if (rated := self.rated) is not None:
             return f"{self.style.rate(mean_of(truth == rated, weights))} {self.classes[rated]}"
         return f"{percent(mean_of(truth == predicted, weights))} right"
 
@@ -220,10 +233,33 @@ class ClassView(View):
         right = self.tree.outcome.training_score(self.tree.leaves, weighted=True)
         return {RIGHT: percent(right, 1), COST: self.loss_text(self.remembered_loss(self.tree))}
 
+    def decision(self) -> str:
+        if self.cutoff is None:
+            return ""
+        rows, at = self.test.predictions, self.cutoff.flagged
+        share = percent(mean_of(rows.predicted == at, rows.weights))
+        said = f"The cut-off flags {share} of the {self.test.rows_name}s"
+        recall = (self.test.result.per_class or [])[at].recall
+        found = (
+            ""
+            if recall is None
+            else f", and finds {percent(recall)} of {self.wording.total_name(at)}"
+        )
+        return f"{said}{found}."
+
     def caveats(self) -> Iterator[str]:
-        if self.by_ranking:
+        if self.cutoff and (scores := self.test.result.per_class):
+            if (precision := scores[self.cutoff.flagged].precision) is not None and precision < 0.5:
+                yield (
+                    f"Of the {self.test.rows_name}s that it flags, {percent(1 - precision)} are "
+                    f"not {self.in_sentence(self.cutoff.flagged)}."
+                )
+        elif self.by_ranking:
             yield "Go by the segments’ rates, which say more than their predicted classes do."
-            return
+        else:
+            yield from self._worst_class()
+
+    def _worst_class(self) -> Iterator[str]:
         missed = [
             (score.recall, score.rows, at)
             for at, score in enumerate(self.test.result.per_class or ())
@@ -234,8 +270,9 @@ class ClassView(View):
             is_cheap = self.costs and factors[at] < factors.max()
             why = ", the price of avoiding costlier mistakes" if is_cheap else ""
             yield (
-                f"Of the {rows:,} rows whose {self.target} is {quoted(self.tree.classes[at])}, it "
-                f"gets {f'only {percent(recall)}' if recall else 'none'} right{why}."
+                f"Of the {counted(rows, self.test.rows_name)} whose {self.target} is "
+                f"{quoted(self.tree.classes[at])}, it gets "
+                f"{f'only {percent(recall)}' if recall else 'none'} right{why}."
             )
 
 

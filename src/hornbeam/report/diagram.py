@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 
 from hornbeam.arrays import Flags, Floats
 from hornbeam.rendering.figures.folding import reading_order
-from hornbeam.rendering.figures.style import MOST_LEVELS
+from hornbeam.report.phrases import in_words
 from hornbeam.report.view import NodeCard, View
-from hornbeam.tree.conditions import Condition, Visit, describe, visit_path
+from hornbeam.tree.conditions import Visit, visit_path
 from hornbeam.tree.data import TreeData
-from hornbeam.wording import with_signs
 
 TOP_DOWN_LEAVES = 8  # more would not fit side by side
 LINE_LENGTH = 96  # characters across the top-down layout
@@ -42,17 +41,6 @@ class DrawnNode:
     @property
     def node(self) -> int:
         return self.visit.node
-
-
-def in_words(
-    tree: TreeData, condition: Condition, *, every_route: bool = False, most: int = MOST_LEVELS
-) -> str:
-    """`describe`, with ≤ and ≥. A column's name or a level may hold anything, and is left alone."""
-    name = tree.schema.columns[condition.column].name
-    words = describe(tree, condition, every_route=every_route, max_levels=most, briefly=True)
-    if condition.levels is not None:
-        return words
-    return name + with_signs(words.removeprefix(name))
 
 
 def top_down_leaves(view: View) -> int:

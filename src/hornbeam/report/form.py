@@ -1,13 +1,15 @@
 """The form's fields, and the tree as static/routing.js reads it."""
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
 from hornbeam.arrays import Floats, Ints
 from hornbeam.codes import Test
-from hornbeam.report.diagram import in_words
+from hornbeam.report.phrases import in_words
 from hornbeam.report.view import View
 from hornbeam.table.cells import DAY, decode_cell
 from hornbeam.tree.conditions import walk
@@ -30,11 +32,26 @@ class Field:
     typical: str
     unit: float = 1
     levels: list[tuple[int, str]] = field(default_factory=list)
+    known: tuple[float, float] | None = None  # training's range, encoded
+    outside: str = ""  # the remark on a value beyond it
 
 
 def form_fields(tree: TreeData, values: Floats) -> list[Field]:
     """A field for each column that the tree asks about, holding its mode or rounded median."""
-    return [_field(tree, at, values[:, at]) for at in tree.used_columns]
+    return [_with_range(tree, at, _field(tree, at, values[:, at])) for at in tree.used_columns]
+
+
+def _with_range(tree: TreeData, at: int, field: Field) -> Field:
+    """The ends are rounded outwards, to a second digit of the range: each is some row's cell."""
+    column, low, high = tree.schema.columns[at], tree.profile.low[at], tree.profile.high[at]
+    if column.is_category:
+        return field
+    if 0 < high - low < math.inf:
+        grain = Decimal(10) ** (math.floor(math.log10(high - low)) - 1)
+        low = float(math.floor(Decimal(repr(low)) / grain) * grain)
+        high = float(math.ceil(Decimal(repr(high)) / grain) * grain)
+    ends = f", which is about {low:,.15g} to {high:,.15g}" * (column.kind == "number")
+    return replace(field, known=(low, high), outside=f"is outside the training range{ends}.")
 
 
 def _field(tree: TreeData, at: int, cells: Floats) -> Field:
@@ -70,10 +87,11 @@ def routing_table(view: View, opens_at: Ints) -> dict[str, Any]:
     """The whole tree, drawn or not. `opens_at` is the first slider step that keeps each split."""
     tree = view.tree
     wordings: dict[str, int] = {}
-    condition = [0] * tree.n_nodes
+    condition, remark = [0] * tree.n_nodes, [0] * tree.n_nodes
     for visit in walk(tree):
         words = in_words(tree, visit.branch) if visit.branch else ""
         condition[visit.node] = wordings.setdefault(words, len(wordings))
+        remark[visit.node] = wordings.setdefault(view.wording.adjustment(visit.node), len(wordings))
     return {
         "nChildren": tree.n_children.tolist(),
         "firstChild": np.where(tree.n_children > 0, tree.first_child, 0).tolist(),
@@ -81,8 +99,9 @@ def routing_table(view: View, opens_at: Ints) -> dict[str, Any]:
         "test": [_test(tree, node) for node in range(tree.n_nodes)],
         "missingBranch": tree.missing_branch.tolist(),
         "opensAt": opens_at.tolist(),
-        "conditions": list(wordings),
+        "wordings": list(wordings),
         "condition": condition,
+        "remark": remark if any(remark) else None,
         "rows": [int(rows) if rows.is_integer() else rows for rows in tree.rows.round(1).tolist()],
         "classes": view.style.classes,
         **view.script_parts(),

@@ -6,21 +6,22 @@ import numpy as np
 
 from hornbeam.presentation.registry import wording_of
 from hornbeam.report.assessment import Assessment, Basis
-from hornbeam.report.diagram import in_words
+from hornbeam.report.phrases import Phrase, phrases
 from hornbeam.report.view import FEW_ROWS, NodeCard, View
-from hornbeam.tree.conditions import Visit, visit_path
+from hornbeam.tree.conditions import visit_path
 from hornbeam.tree.data import TreeData
 from hornbeam.wording import amount, percent
 
 MOST_RULES = 64
 RULES_OF_A_LARGE_TREE = 24
-MOST_LEVELS = 30
+RULES_OF_EACH_CLASS, MOST_FILTERED = 3, 30  # so that a large tree has some for the filter to show
 
 
 @dataclass(frozen=True)
 class RuleLine:
     leaf: int
-    conditions: list[tuple[str, str, str]]
+    conditions: list[Phrase]
+    kind: int  # which of the table's `kinds` it predicts
     card: NodeCard
     warning: str
     training: tuple[str, str]  # the rows, and how it did on them
@@ -32,51 +33,64 @@ class RuleTable:
     caption: str
     held_out_heading: str
     lines: list[RuleLine]
-
-
-def path_conditions(tree: TreeData, visit: Visit) -> list[tuple[str, str, str]]:
-    """For each column on the path: its name, the values that pass, and whether gaps do."""
-    parts = []
-    for at, condition in visit.merged.items():
-        name = tree.schema.columns[at].name
-        whole = in_words(tree, condition, every_route=True, most=MOST_LEVELS)
-        values = whole.removesuffix(", or missing")
-        parts.append((name, values.removeprefix(name), whole.removeprefix(values)))
-    return parts
+    kinds: list[tuple[int, str]]  # the classes to filter by, with how many rules each has
 
 
 def rule_table(view: View) -> RuleTable:
     test, tree, tested = view.test, view.tree, view.test.predictions
     leaves = tree.leaves[np.argsort(-tree.rows[tree.leaves], kind="stable")]
+    kind = tree.decision[:, 0].astype(int) if view.shows_rates else np.zeros(tree.n_nodes, int)
+    kinds, totals = np.unique(kind[leaves], return_counts=True)
     if len(leaves) > MOST_RULES:
-        leaves = leaves[:RULES_OF_A_LARGE_TREE]
+        is_shown = np.arange(len(leaves)) < RULES_OF_A_LARGE_TREE
+        for each in kinds if len(kinds) <= MOST_FILTERED else ():
+            is_shown[np.flatnonzero(kind[leaves] == each)[:RULES_OF_EACH_CLASS]] = True
+        leaves = leaves[is_shown]
     reached = tree.router.leaves(test.data.values)[test.rows]
 
     def line(leaf: int) -> RuleLine:
         own = np.flatnonzero(reached == leaf)
         rows = tested.truth[own, 0], tested.predicted[own, 0], tested.weights[own]
-        is_unsteady = test.by_other_trees and len(own) > 0 and view.is_unsteady(leaf, rows[1])
+        is_unsteady = (
+            test.by_other_trees and is_compared and len(own) > 0 and view.is_unsteady(leaf, rows[1])
+        )
         in_training = view.in_training(leaf) if tree.weight[leaf] else ""
         return RuleLine(
             leaf,
-            path_conditions(tree, visit_path(tree, leaf)[-1]),
+            phrases(tree, visit_path(tree, leaf)[-1].merged.values()),
+            int(kind[leaf]),
             view.card(leaf),
             _warning(tree, leaf, is_unsteady),
             (amount(round(tree.rows[leaf], 1)), in_training),
-            (f"{len(own):,}", view.on_rows(*rows) if len(own) else ""),
+            (f"{len(own):,}", whose + view.on_rows(*rows) if len(own) else ""),
         )
 
-    heading = "When held out" if test.by_other_trees else "New rows"
     # A leaf's rate among held-out training rows is just its rate in training.
-    if test.basis is Basis.TRAINING or (test.by_other_trees and view.style.by_rate is not None):
-        heading = ""
+    is_compared = test.basis is Basis.NEW_ROWS or (test.by_other_trees and view.rated is None)
+    heading, whose = (
+        ("Other trees, on its rows", "they were ") if test.by_other_trees else ("New rows", "")
+    )
+    heading *= is_compared
     caption = _caption(test, len(leaves), float(tree.rows[leaves].sum() / tree.rows[0]))
     if heading and test.by_other_trees:
-        caption += " “When held out” is how a rule’s rows fared with a tree grown without them."
+        caption += (
+            " A rule has no held-out record of its own, since it saw every row. The last column "
+            "scores other trees, each grown without the rows that it is tested on."
+        )
+    shown = dict(zip(*np.unique(kind[leaves], return_counts=True), strict=True))
+    choices = [
+        (
+            int(at),
+            f"{view.style.classes[at]} ({f'{shown[at]:,} of ' * int(shown[at] < total)}{total:,})",
+        )
+        for at, total in zip(kinds, totals, strict=True)
+        if at in shown and len(shown) > 1
+    ]
     return RuleTable(
         f"{caption} {view.rule_note()}".strip(),
         heading,
         list(map(line, leaves.tolist())),
+        choices,
     )
 
 
@@ -97,8 +111,8 @@ def _caption(test: Assessment, shown: int, covered: float) -> str:
     said = ["Each leaf is a rule, listed from the largest."]
     if shown < tree.n_leaves:
         said = [
-            f"The {shown} largest of {tree.n_leaves:,} rules, which cover {percent(covered)} of "
-            "the training rows."
+            f"{shown} of the largest of {tree.n_leaves:,} rules, which cover {percent(covered)} of "
+            "the training rows; hornbeam show --rules lists them all."
         ]
     if tree.blends:
         said.append(

@@ -10,10 +10,11 @@ import numpy as np
 from hornbeam.arrays import Floats
 from hornbeam.evaluation.scores import Evaluation
 from hornbeam.outcomes.base import mean_of
+from hornbeam.presentation.numbers import NumberWording
 from hornbeam.rendering.figures.number_style import NumberStyle
 from hornbeam.rendering.figures.style import Pieces
 from hornbeam.report.axes import Axis, round_axis
-from hornbeam.report.view import View
+from hornbeam.report.view import Lead, View
 
 BINS = 20
 GRID = (36, 21)  # of residuals; an odd height puts an error of zero in the middle of a cell
@@ -50,15 +51,25 @@ class NumberView(View):
     def bar(self, node: int) -> tuple[Pieces, str, str]:
         (low, high), value = self._ends, self.tree.value[node, 0]
         piece = (value - low) / (high - low or 1), self.style.colour(node)
+        if self.tree.quartiles.size:
+            quartiles = self.style.quartiles(node)
+            return [piece], quartiles, f"quartiles {quartiles}"
         spread = f"± {self.style.number(self.tree.spread[node, 0])}"
         return [piece], f"{self.style.number(value)} {spread}", spread
+
+    def ranking(self) -> Lead | None:
+        wording = NumberWording(self.tree)
+        if (share := wording.total_in_top(self.test.result, self.test.folds)) is None:
+            return None
+        return Lead(wording.ranking(share))
 
     def in_sentence(self, decision: float) -> str:
         return self.style.number(decision)
 
     def support(self, node: int) -> str:
         mean, spread = map(self.style.number, (self.tree.mean[node, 0], self.tree.spread[node, 0]))
-        return f". Mean {mean}, standard deviation {spread}{self.by_weight}."
+        said = f". Mean {mean}, standard deviation {spread}{self.by_weight}."
+        return f"{said} {self.wording.distribution(node)}".strip()
 
     def contents(self, nodes: list[int]) -> Iterator[dict[str, Any]]:
         """A histogram of the target, in the same bins throughout."""
@@ -75,12 +86,14 @@ class NumberView(View):
 
     def page_parts(self) -> dict[str, Any]:
         low, high = map(self.style.number, self._ends)
+        heading, figures = "Prediction ± spread", "± is the standard deviation"
+        if self.tree.quartiles.size:
+            heading, figures = "Prediction, and quartiles", "the figures are the three quartiles"
         caption = (
-            f"Bars show the predicted {self.target} on one scale, from {low} to {high}; ± is "
-            f"the standard deviation of the training rows there{self.by_weight}."
+            f"Bars show the predicted {self.target} on one scale, from {low} to {high}; {figures} "
+            f"of the training rows there{self.by_weight}."
         )
-        residuals = self._residuals()
-        return {"heading": "Prediction ± spread", "caption": caption, "residuals": residuals}
+        return {"heading": heading, "caption": caption, "residuals": self._residuals()}
 
     def _residuals(self) -> Residuals:
         predicted = self.test.predictions.predicted[:, 0]

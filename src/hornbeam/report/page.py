@@ -25,14 +25,16 @@ from hornbeam.report.form import form_fields, routing_table
 from hornbeam.report.leaf_rules import rule_table
 from hornbeam.report.number_view import NumberView
 from hornbeam.report.panels import node_panels
+from hornbeam.report.ranking import calibration_chart, gains_chart
+from hornbeam.report.segments import segment_section, segment_table
 from hornbeam.report.sizes import Sizes
+from hornbeam.report.stability import stability_section
 from hornbeam.report.summary import summary_of
 from hornbeam.report.view import View
 from hornbeam.tree.data import TreeData
 from hornbeam.version import __version__
 from hornbeam.wording import counted, percent
 
-MOST_IMPORTANCES = 10
 VIEWS: dict[type, type[View]] = {Classes: ClassView, Numbers: NumberView}
 
 
@@ -67,14 +69,14 @@ def write_report(
 def write_page(
     test: Assessment, path: str | os.PathLike[str], *, title: str | None = None, source: str = ""
 ) -> None:
-    script = _static("routing.js", "page.js")
+    script = _static("routing.js", "dom.js", "tree.js", "panel.js", "case.js", "page.js")
     template = _environment().get_template("page.html")
     page = template.render(
         _content(test),
         title=title or f"Predicting {test.tree.targets[0].name}",
         source=source,
         version=__version__,
-        style=_static("page.css", "tree.css"),
+        style=_static("theme.css", "page.css", "tables.css", "tree.css"),
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )
@@ -88,7 +90,7 @@ def _content(test: Assessment) -> dict[str, Any]:
     sizes = Sizes(view)
     curve, side_by_side = sizes.curve(), top_down_leaves(view)
     boxes = draw(view, sizes.worth, sizes.nodes_within(side_by_side))
-    steps = sizes.steps(curve)
+    steps, segments = sizes.steps(curve), segment_table(test)
     return {
         "tree": tree,
         "view": view,
@@ -96,6 +98,10 @@ def _content(test: Assessment) -> dict[str, Any]:
         "summary": summary_of(view),
         "boxes": boxes,
         "drawn": {box.node for box in boxes},
+        "segments": segment_section(segments),
+        "gains": gains_chart(test, segments),
+        "calibration": calibration_chart(view, segments),
+        "stability": stability_section(test),
         "rules": rule_table(view),
         **{"key": [], "confusion": None} | view.page_parts(),
         "importances": _importances(tree),
@@ -118,8 +124,6 @@ def _importances(tree: TreeData) -> list[tuple[str, float]]:
     shares, names = tree.importances(), tree.schema.names
     ranked = [(names[at], float(shares[at])) for at in tree.used_columns]
     ranked.sort(key=lambda each: -each[1])
-    if len(rest := ranked[MOST_IMPORTANCES:]) > 1:
-        ranked[MOST_IMPORTANCES:] = [(f"{len(rest):,} more", sum(share for _, share in rest))]
     return ranked
 
 

@@ -10,9 +10,9 @@ from msgspec import structs
 from hornbeam.candidates.replay import Replay
 from hornbeam.codes import BLEND
 from hornbeam.explanation.ranking import Ranker
-from hornbeam.explanation.steps import Step, step_at
-from hornbeam.report.diagram import DrawnNode, in_words
-from hornbeam.report.leaf_rules import path_conditions
+from hornbeam.explanation.steps import step_at
+from hornbeam.report.diagram import DrawnNode
+from hornbeam.report.phrases import Phrase, in_words, phrases
 from hornbeam.report.view import View
 from hornbeam.table.dataset import Dataset
 from hornbeam.tree.conditions import branch_conditions
@@ -29,6 +29,7 @@ class Rival:
     arithmetic: str
     chosen: bool
     tag: str
+    whole: Phrase | None  # the same split, with a list of categories that can be opened
 
 
 @dataclass(frozen=True)
@@ -37,10 +38,12 @@ class Panel:
     condition: str
     title: str
     rows: str
-    conditions: list[str]
+    conditions: list[Phrase]
+    asked_above: str  # the column of its own branch, whose categories start unfolded
     outcome: str
     gaps: str
     classes: Sequence[tuple[str, str, str, float]] = ()  # name, colour, rows and share
+    other_classes: Sequence[str] = ()
     histogram: Any = None
     reason: str = ""
     impurity: str = ""
@@ -55,22 +58,20 @@ def node_panels(view: View, boxes: list[DrawnNode]) -> list[Panel]:
             box.condition,
             title=_title(box),
             rows=_rows(tree, box.node),
-            conditions=list(map("".join, path_conditions(tree, box.visit))),
+            conditions=phrases(tree, box.visit.merged.values()),
+            asked_above=tree.asked(tree.parent[box.node]).name if box.node else "",
             outcome=_outcome(view, box.node),
             gaps="" if box.kind == "leaf" else _gaps(tree, box.node),
             **contents,
         )
         for box, contents in zip(boxes, view.contents([box.node for box in boxes]), strict=True)
     ]
-    replay = Replay(_anonymised(tree, test.data), test.data) if test.can_replay else None
+    replay = Replay(anonymised(tree, test.data), test.data) if test.can_replay else None
     if replay is None or replay.difference:
         reason = "The competing questions can only be worked out from the whole training table."
         return [replace(panel, reason=reason if panel.gaps else "") for panel in panels]
     ranker = Ranker(replay)
-    return [
-        _with_rivals(panel, step_at(ranker, box.visit, False, MOST_RIVALS, at_leaves=False))
-        for panel, box in zip(panels, boxes, strict=True)
-    ]
+    return [_with_rivals(panel, ranker, box) for panel, box in zip(panels, boxes, strict=True)]
 
 
 def _title(box: DrawnNode) -> str:
@@ -108,7 +109,7 @@ def _gaps(tree: TreeData, node: int) -> str:
     return f"{row} goes to node {child}{f' ({words})' if words else ''}. Training had no gaps here."
 
 
-def _anonymised(tree: TreeData, data: Dataset) -> TreeData:
+def anonymised(tree: TreeData, data: Dataset) -> TreeData:
     """The tree, with no names for the rare categories of the columns that it does not use.
 
     Such columns still compete at each node, and may hold people's names or account numbers.
@@ -126,9 +127,21 @@ def _anonymised(tree: TreeData, data: Dataset) -> TreeData:
     return replace(tree, schema=structs.replace(tree.schema, columns=tuple(columns)))
 
 
-def _with_rivals(panel: Panel, step: Step) -> Panel:
+def _with_rivals(panel: Panel, ranker: Ranker, box: DrawnNode) -> Panel:
+    """The categories of a column that the tree does not use stay folded, as they may be names."""
+    step, tree = step_at(ranker, box.visit, False, MOST_RIVALS, at_leaves=False), ranker.tree
+    opened = {}
+    if any(each.split.removesuffix(", or missing").endswith(" others") for each in step.candidates):
+        firsts = (
+            split.conditions[0] for split in ranker.rank(box.visit, False, MOST_RIVALS).splits
+        )
+        used = phrases(
+            tree, (x for x in firsts if x.levels and x.column in tree.used_columns), False
+        )
+        opened = {each.name: each for each in used}
     rivals = [
-        Rival(each.split, each.arithmetic, each.chosen, each.remarks) for each in step.candidates
+        Rival(x.split, x.arithmetic, x.chosen, x.remarks, opened.get(x.column))
+        for x in step.candidates
     ]
     impurity = f"{step.measure} = {step.arithmetic}" if rivals else ""
     return replace(panel, reason=step.verdict, impurity=impurity, rivals=rivals)

@@ -1,6 +1,6 @@
 """The tree at each size that the slider offers, and the curve of error by size."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -11,7 +11,7 @@ from hornbeam.arrays import Flags, Floats, Ints
 from hornbeam.evaluation.scores import Fold
 from hornbeam.pruning.cost_complexity import pruning_sequence
 from hornbeam.report.assessment import Basis
-from hornbeam.report.axes import Axis, count_axis, round_axis, short_number
+from hornbeam.report.axes import Line, LineChart, count_axis, percent_tick, round_axis, short_number
 from hornbeam.report.view import View
 from hornbeam.tree.builder import collapse
 from hornbeam.tree.data import TreeData
@@ -35,21 +35,6 @@ class Subtrees:
         """The largest that has at most this many leaves, or else the smallest."""
         step = max(0, int(np.searchsorted(self.n_leaves, n_leaves, side="right")) - 1)
         return collapse(self.tree, self.worth <= self.alphas[step])
-
-
-@dataclass(frozen=True)
-class Line:
-    kind: str
-    name: str
-    points: list[tuple[float, float]]  # percentages, from the top left corner
-
-
-@dataclass(frozen=True)
-class SizeChart:
-    across: Axis
-    up: Axis
-    lines: list[Line]
-    caption: str
 
 
 class Sizes:
@@ -91,7 +76,7 @@ class Sizes:
         )
         return np.array(list(map(view.loss_of, chain(smaller, [folds]))))
 
-    def steps(self, curve: SizeChart | None) -> list[dict[str, Any]]:
+    def steps(self, curve: LineChart | None) -> list[dict[str, Any]]:
         """What the script shows at each position of the slider."""
         shown = self.training if self.held_out is None else self.held_out
         rows = "training rows" if self.held_out is None else self.held_out_name
@@ -115,7 +100,7 @@ class Sizes:
                 return f"{enough:,} leaves already give at least 90% of the improvement."
         return "Where the blue line levels off, further leaves add little."
 
-    def curve(self) -> SizeChart | None:
+    def curve(self) -> LineChart | None:
         if len(self.leaves) == 1:
             return None
         view = self.view
@@ -134,19 +119,9 @@ class Sizes:
             )
         across = count_axis("Leaves", int(max(leaves[-1] for *_, leaves, _ in series)))
         highest = max(float(losses.max()) for *_, losses in series)
-        up = round_axis(
-            view.curve_name, 0, highest, _percent_tick if view.is_rate else short_number
-        )
-        lines = []
-        for kind, name, leaves, losses in series:
-            xs, ys = 100 * across.place(leaves * 1.0), 100 - 100 * up.place(losses)
-            points = zip(xs.round(2).tolist(), ys.round(2).tolist(), strict=True)
-            lines.append(Line(kind, name, list(points)))
-        return SizeChart(across, up, lines, caption)
-
-
-def _percent_tick(share: float, step: float) -> str:
-    return short_number(100 * share, round(100 * step, 9)) + "%"
+        up = round_axis(view.curve_name, 0, highest, percent_tick if view.is_rate else short_number)
+        lines = [Line.through(kind, name, across, x * 1.0, up, y) for kind, name, x, y in series]
+        return LineChart(across, up, lines, caption)
 
 
 def _thinned(count: int) -> Ints:

@@ -46,7 +46,11 @@ def summary_of(view: View) -> Summary:
     main_caveat, *other_caveats = caveats(view)
     headings, scores = _score_table(view)
     return Summary(
-        sentences=(_purpose(test), _performance(view, *figures), main_caveat),
+        sentences=(
+            _purpose(test),
+            f"{_performance(view, *figures)} {view.decision()}".strip(),
+            main_caveat,
+        ),
         other_caveats=other_caveats,
         measure=measure,
         bars=bars,
@@ -96,8 +100,7 @@ def _performance(view: View, own: str, baseline: str) -> str:
 def _rows_judged(test: Assessment) -> str:
     if test.by_other_trees:
         return f"The {counted(test.result.rows, 'held-out prediction')}"
-    noun = "training row" if test.is_training_table else "new row"
-    return f"The {counted(test.result.rows, noun)}"
+    return f"The {counted(test.result.rows, test.rows_name)}"
 
 
 def describe_basis(test: Assessment) -> str:
@@ -184,7 +187,7 @@ def _of_the_test(test: Assessment) -> Iterator[str]:
 
 def _of_the_result(view: View) -> Iterator[str]:
     test, tree, result = view.test, view.tree, view.test.result
-    loss, baseline = view.losses(result)
+    (loss, baseline), on_rows = view.losses(result), f"on {test.rows_name}s"
     if tree.n_leaves == 1 and tree.settings.guide:
         yield "It asks no question, since no split was clearly more than chance."
     elif tree.n_leaves == 1:
@@ -192,9 +195,9 @@ def _of_the_result(view: View) -> Iterator[str]:
     elif view.by_ranking:
         pass  # a tree that ranks well is not to be condemned for its errors
     elif loss >= baseline:
-        yield "It does no better than that baseline, so do not rely on its rules."
+        yield f"It does no better than that baseline {on_rows}, so do not rely on its rules."
     elif test.basis is not Basis.TRAINING and _lead_could_be_luck(test):
-        yield "Its lead over that baseline is small enough to be luck."
+        yield f"Its lead over that baseline {on_rows} is small enough to be luck."
 
     yield from view.caveats()
     own = view.remembered_loss(tree)
@@ -206,7 +209,7 @@ def _of_the_result(view: View) -> Iterator[str]:
         elif test.basis is Basis.NEW_ROWS:
             yield "It did far better in training: it has fitted noise, or these rows differ."
     if result.rows < SMALL_TEST:
-        yield f"With only {counted(result.rows, 'row')} to judge by, the score is a rough one."
+        yield f"With only {counted(result.rows, test.rows_name)} to judge by, the score is rough."
     if test.unknown_cells:
         yield (
             f"Categories that training never saw fill {counted(test.unknown_cells, 'cell')}, "

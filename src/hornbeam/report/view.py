@@ -31,11 +31,11 @@ class NodeCard:
 
 @dataclass(frozen=True)
 class Lead:
-    """The first thing to say of a tree of rates."""
+    """The first thing to say of a tree that ranks. If it is judged by that alone, it has bars."""
 
     clause: str
-    measure: str
-    bars: list[tuple[str, str, float]]  # a label, its figure, and the bar's length
+    measure: str = ""
+    bars: list[tuple[str, str, float]] = field(default_factory=list)  # label, figure and length
 
 
 class View(ABC):
@@ -48,6 +48,8 @@ class View(ABC):
 
     mark: float | None = None  # where the bars have a line
     is_rate = False  # the loss is a share of the rows
+    shows_rates = False  # segments are ranked by a share, and not by an amount
+    rated: int | None = None  # the class whose rate says more of a leaf than its decision does
 
     def __init__(self, test: Assessment) -> None:
         self.test, self.tree, self.style = test, test.tree, style_of(test.tree)
@@ -163,6 +165,10 @@ class View(ABC):
     @abstractmethod
     def remembered_scores(self) -> dict[str, str]:
         """Training scores without the training rows."""
+
+    def decision(self) -> str:
+        """What a cut-off does to the rows that are scored."""
+        return ""
 
     def caveats(self) -> Iterator[str]:
         """Warnings about the result that only this kind of target can need."""

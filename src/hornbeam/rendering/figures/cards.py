@@ -118,7 +118,7 @@ class Cards:
         size, padding, lines = (BODY - 1, (5, 1.2), 1) if slim else (BODY, (7, 2.5), MOST_LINES)
         chosen = self.on_trail(node)
         if style.tree.n_children[node]:
-            text = f"{counted(style.tree.leaves_below[node], 'leaf', 'leaves')} folded"
+            text = counted(style.tree.leaves_below[node], "leaf", "leaves") + " folded" * (not slim)
             label = words(text, size - 0.5, width=width, align=align)
             fill = tint(style.colour(node)) if style.filled else PAPER
             stroke = INK if chosen else MUTED

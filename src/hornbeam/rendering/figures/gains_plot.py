@@ -91,7 +91,7 @@ def draw_gains(table: SegmentTable, ax: Axes | None, is_new: bool = False) -> Ax
     gist = f"The top {percent(TOP)} hold {percent(float(ranking.gain_at(TOP)))} of {total}."
     flatter = " Training rows flatter a tree." * counts.is_training
     subtitle = f"{gist} Counted on {counts.extent}.{flatter}"
-    across = "share of the rows, from the highest prediction down"
+    across = "share of the rows, highest first"
     name_chart(ax, _title("Gains", table), subtitle, across, f"share of {total}")
     return _finish(ax, key, "lower right", is_new)
 
@@ -111,10 +111,7 @@ def draw_calibration(table: SegmentTable, ax: Axes | None, is_new: bool = False)
             points.predicted, groups.mean, sizes, OWN, ec=PAPER, zorder=3
         )
     }
-    ends = (
-        min(points.predicted.min(), groups.mean.min()),
-        max(points.predicted.max(), groups.mean.max()),
-    )
+    ends = points.predicted.min(), points.predicted.max()
     key["as predicted"] = ax.plot(ends, ends, c=MUTED, lw=1, ls="--")[0]
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_formatter(lambda value, _: wording.tick(value))

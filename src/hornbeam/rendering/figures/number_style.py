@@ -113,15 +113,16 @@ class NumberAxis(LeafAxis):
         return [(place, text) for place, text in places if -1e-9 <= place <= 1 + 1e-9]
 
     def headings(self) -> tuple[str, str]:
-        if self.style.tree.quartiles.size:
-            return self.style.target, "quartiles"
         has_folds = self.style.tree.n_children[self.ends].any()
+        if self.style.tree.quartiles.size:
+            return self.style.target, "mean, quartiles" if has_folds else "quartiles"
         return self.style.target, "mean ± spread" if has_folds else "spread"
 
     def reading(self, node: int, *, alone: bool) -> str:
         tree, number = self.style.tree, self.style.number
         if tree.quartiles.size:
-            return "quartiles " * alone + self.style.quartiles(node).replace(" ", "\u00a0")
+            mean = f"{'mean ' * alone}{number(tree.mean[node, 0])}, " * bool(tree.n_children[node])
+            return mean + "quartiles " * alone + self.style.quartiles(node).replace(" ", "\u00a0")
         mean = f"{number(tree.mean[node, 0])} " if tree.n_children[node] else ""
         return f"{mean}± {number(tree.spread[node, 0])}"
 

@@ -59,8 +59,7 @@ def sketch_tree(
     if slide:
         cards = Cards(style, shown, {}, trail)
         remarks = [_trail_note(cards), *_decision_notes(cards), _folding_note(cards, "")]
-        note = " ".join(filter(None, [*remarks, style.bar_note()]))
-        return slide_of(cards, *_heading(style, title), note)
+        return slide_of(cards, *_heading(style, title), " ".join(filter(None, remarks)))
     at_splits = {}
     if values is not None:
         at_splits = samples(tree, shown, values, encoded_truth(tree, y, len(values)))
@@ -114,7 +113,8 @@ def _decision_notes(cards: Cards) -> Iterator[str]:
         if settings.cutoff is not None:
             yield f"A cut-off predicts {name} where its predicted chance reaches {line}."
         else:
-            yield f"Errors have unequal costs, so a leaf predicts {name} when its share is over {line}."
+            when = f"when its share is over {line}"
+            yield f"Errors have unequal costs, so a leaf predicts {name} {when}."
     elif settings.costs is not None:
         yield "A leaf predicts the class of least expected cost, not always the commonest."
 

@@ -39,17 +39,23 @@ def picture_bytes(model: Any, format: str, **options: Any) -> bytes:
     """The content of an "svg", "png" or "pdf" file. The options are those of `sketch_tree`."""
     sketch = sketch_tree(style_of(single_target(model, "A picture")), **options)
     size = (WIDTH, HEIGHT) if options.get("slide") else (sketch.width, sketch.height)
-    figure = Figure((size[0] / INCH, size[1] / INCH), layout="none")
+    figure = _blank((size[0] / INCH, size[1] / INCH))
     paint(sketch, figure.add_axes((0, 0, 1, 1)), size[0] / sketch.width)
     return _file_of(figure, format)
 
 
 def chart_bytes(draw: Callable[[Axes], object], format: str) -> bytes:
     """The same for a chart, which `draw` puts on axes that fill their figure."""
-    figure = Figure(PLOT_SIZE, layout="none", facecolor=PAPER)
+    figure = _blank(PLOT_SIZE)
     figure.subplots_adjust(0, 0, 1, 1)
     draw(figure.add_subplot())
     return _file_of(figure, format)
+
+
+def _blank(inches: tuple[float, float]) -> Figure:
+    figure = Figure(inches, facecolor=PAPER)
+    figure.set_layout_engine("none")
+    return figure
 
 
 def _file_of(figure: Figure, format: str) -> bytes:

@@ -48,11 +48,13 @@ function chancesOf(tree, ends) {
   return chances;
 }
 
-// The class of least expected cost; ties go to the first.
+// The class of least expected cost, unless a cut-off says otherwise; ties go to the first.
 function decide(tree, chances) {
+  if (tree.cutoff && chances[tree.cutoff.flagged] >= tree.cutoff.least) return tree.cutoff.flagged;
   const expected = chances.map((chance, predicted) =>
     tree.costs ? chances.reduce((sum, p, truth) => sum + p * tree.costs[truth][predicted], 0) : -chance,
   );
+  if (tree.cutoff) expected[tree.cutoff.flagged] = Infinity;
   const least = Math.min(...expected);
   return expected.findIndex((cost) => cost <= least + tree.tie);
 }

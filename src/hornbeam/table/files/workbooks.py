@@ -36,10 +36,10 @@ _INSTEAD = "Name a .csv or .parquet file instead."
 
 
 @contextmanager
-def workbook_at(path: str | os.PathLike[str]) -> Iterator[Any]:
-    """Yield a workbook to fill, row by row. The file appears only once it is whole."""
+def workbook_at(path: str | os.PathLike[str], *, in_order: bool = True) -> Iterator[Any]:
+    """Yield a workbook to fill. Rows that come `in_order` are not kept in memory."""
     with replacing(path) as draft, TemporaryDirectory() as folder, draft.open("wb") as stream:
-        book = Workbook(stream, {"constant_memory": True, "tmpdir": folder})
+        book = Workbook(stream, {"constant_memory": in_order, "tmpdir": folder})
         try:
             yield book
             book.close()
@@ -48,7 +48,7 @@ def workbook_at(path: str | os.PathLike[str]) -> Iterator[Any]:
         except FileSizeError:
             raise HornbeamError(f"{path} would be too large for a workbook. {_INSTEAD}") from None
         finally:
-            for sheet in book.worksheets():
+            for sheet in book.worksheets() if in_order else ():
                 sheet.row_data_fh.close()
 
 
