@@ -21,7 +21,7 @@ PATHS = {
     "shared, then subtrees": {"WORTH_SPREADING": 1},
     "short of memory": {"SUBTREE_BYTES": 4000, "HISTOGRAM_BYTES": 1, "GATHERED_ROWS": 150},
 }
-FIGURES = ("weight", "class_weights", "mean", "spread", "value", "impurity")
+FIGURES = ("weight", "class_weights", "mean", "spread", "value", "impurity", "effective")
 
 
 @contextmanager

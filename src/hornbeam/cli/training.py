@@ -175,7 +175,7 @@ def deliver(
             from hornbeam.report.assessment import assess_folds
             from hornbeam.report.page import write_page
 
-            assessment = assess_folds(tree, training.table, folds)
+            assessment = assess_folds(tree, training.table, folds, training.recipe)
             write_page(assessment, flags.report, source=training.name)
             note(f"Wrote the report to {flags.report}.")
     if flags.as_json:

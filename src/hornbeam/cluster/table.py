@@ -25,9 +25,16 @@ from hornbeam.learners.tables import Table
 from hornbeam.settings import HISTOGRAM_CRITERIA, Settings
 from hornbeam.table.dataset import Census, Dataset
 from hornbeam.tree.data import TreeData
+from hornbeam.tree.distributions import (
+    Arrivals,
+    distributions,
+    lacks_distributions,
+    listed_arrivals,
+)
 
 # A table not yet read. Given `work`, it lists a delayed `work(X, y, weights)` for each part.
 Parts: TypeAlias = Callable[[Callable[..., Any]], list[Any]]
+MOST_GATHERED = 2_000_000  # rows whose leaves and targets come to the client, for their quartiles
 ADVICE = {"prune": 'Use prune="holdout"', "shrinkage": "Give a number"}
 
 
@@ -54,6 +61,12 @@ class ClusterTable(Table):
     def sum_over_parts(self, function: Callable[[Dataset], Any]) -> Any:
         binned = self.binned
         return binned.workers.ask("Scoring", _ask, added, binned.context, self.rows, function)
+
+    def with_distributions(self, tree: TreeData) -> TreeData:
+        if not lacks_distributions(tree) or tree.rows[0] > MOST_GATHERED:
+            return tree
+        rows = Arrivals.joined(self.sum_over_parts(partial(listed_arrivals, tree)))
+        return replace(tree, **distributions(tree, rows))
 
 
 def _ask(

@@ -16,7 +16,7 @@ from hornbeam.table.encoding import UnknownLevel
 from hornbeam.table.targets import encode_labels, encode_weights
 from hornbeam.tree.builder import count_rows
 from hornbeam.tree.data import TreeData
-from hornbeam.tree.distributions import distributions
+from hornbeam.tree.distributions import arrivals, distributions
 from hornbeam.wording import counted
 
 
@@ -61,7 +61,7 @@ class Counts:
         usual: Any = next(iter(tree.outcome.criteria))
         plain = Settings(criterion=usual, weighted=data.weights is not None)
         seen = count_rows(tree.router, rows, plain)
-        return cls(tree, replace(seen, **distributions(tree.router, seen, rows)), data)  # type: ignore[arg-type]
+        return cls(tree, replace(seen, **distributions(tree, arrivals(tree, rows))), data)
 
     def leaves(self, focus: int) -> Moments:
         return self.seen.moments(focus).take(self.tree.leaves)

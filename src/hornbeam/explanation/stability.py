@@ -13,9 +13,9 @@ from hornbeam.evaluation.resampling import STEADY, Refit, main_cuts, refits_of
 from hornbeam.evaluation.segments import segments_of
 from hornbeam.explanation.stability_findings import ColumnStability, SegmentStability, Stability
 from hornbeam.learners.parameters import seed_of
-from hornbeam.learners.recipe import recipe_of
+from hornbeam.learners.recipe import Recipe, recipe_of
 from hornbeam.learners.registry import learner_of
-from hornbeam.learners.relearning import Learn, relearner
+from hornbeam.learners.relearning import relearner
 from hornbeam.table.cells import decode_cell, format_cell
 from hornbeam.table.dataset import Dataset, Source, encode_like
 from hornbeam.table.encoding import encode
@@ -28,7 +28,7 @@ REPEATS = 30
 ALL, MOST, SOME = 0.9, 2 / 3, 1 / 3  # of the refits, or of the rows
 CUTS_SHOWN = 0.05, 0.95  # quantiles
 MOST_LEVELS = 4
-THREADED_CELLS = 2_000_000  # of a larger table, each fit keeps all the threads busy by itself
+THREADED_CELLS = 2_000_000  # samples of a larger table are not held in memory side by side
 
 
 def stability(
@@ -62,23 +62,20 @@ def stability(
             f"The table has labels that are not classes of {quoted(tree.targets[0].name)}. "
             "Stability is judged on the table that the tree learnt from."
         )
-    learn = None
-    if (recipe := recipe_of(model)) is not None:
-        if recipe.learner.needs_source(recipe.parameters):
-            data = replace(data, source=Source(X, y, np.arange(len(data))))
-        learn = recipe.learn
-    return stability_on(tree, data, repeats, seed_of(random_state), learn)
+    if (recipe := recipe_of(model)) and recipe.learner.needs_source(recipe.parameters):
+        data = replace(data, source=Source(X, y, np.arange(len(data))))
+    return stability_on(tree, data, repeats, seed_of(random_state), recipe)
 
 
 def stability_on(
-    tree: TreeData, data: Dataset, repeats: int, seed: int, learn: Learn | None = None
+    tree: TreeData, data: Dataset, repeats: int, seed: int, recipe: Recipe | None = None
 ) -> Stability:
-    """With no way to `learn`, the tree's settings are used, on several samples at once."""
-    threads = 0
-    if learn is None:
-        is_serial = learner_of(tree.settings).is_mostly_serial
-        threads = thread_count(None) if is_serial and data.values.size < THREADED_CELLS else 0
-        learn = relearner(tree, data, 1 if threads else None)[0]
+    """With no recipe, the tree's own settings are used."""
+    threads, n_jobs = 0, recipe.parameters.get("n_jobs") if recipe else None
+    is_serial = learner_of(tree.settings).is_mostly_serial and data.source is None
+    if is_serial and data.values.size < THREADED_CELLS:
+        threads, n_jobs = thread_count(n_jobs), 1
+    learn = recipe.changed(n_jobs=n_jobs).learn if recipe else relearner(tree, data, n_jobs)[0]
     refits = refits_of(tree, data, learn, repeats, seed, threads)
     overlaps = np.mean([refit.overlaps for refit in refits], axis=0)
     kept = np.where(np.isnan(overlaps), np.array(None), overlaps)

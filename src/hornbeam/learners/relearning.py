@@ -23,9 +23,8 @@ def relearner(tree: TreeData, data: Dataset, n_jobs: int | None = None) -> tuple
     have been cut back to its size. So is a tuned tree, whose size no setting would choose again.
     """
     settings = structs.replace(tree.settings, cutoff=None)
-    options = Options(
-        settings.folds or Options.cv, forced_splits_of(tree), given={"n_jobs": n_jobs}
-    )
+    given = {"n_jobs": n_jobs}
+    options = Options(settings.folds or Options.cv, forced_splits_of(tree), given=given)
     if settings.tuned and settings.prune == "cv":
         settings = structs.replace(settings, prune=None)
 

@@ -20,7 +20,6 @@ from hornbeam.table.dataset import Dataset
 from hornbeam.table.folds import HOLDOUT_PARTS
 from hornbeam.threads import map_threads
 from hornbeam.tree.data import TreeData
-from hornbeam.tree.distributions import with_distributions
 
 
 def fit_cart(rows: Dataset | Table, settings: Settings, options: Options) -> TreeData:
@@ -43,18 +42,17 @@ def fit_cart(rows: Dataset | Table, settings: Settings, options: Options) -> Tre
     if settings.prune == "holdout" and (parts := _hold_out(table, cv, settings.seed)):
         tree = grow(parts[0], options.forced)
         tree = prune_by_losses(tree, parts[1].sum_over_parts(partial(node_losses, tree))[:, 0])
-        if isinstance(rows, Dataset) and isinstance(grown_on := parts[0], MemoryTable):
-            tree = with_distributions(tree, grown_on.among(rows))  # `learn` cannot tell which rows
+        table = parts[0]  # whose rows the nodes count
     else:
         tree = grow(table, options.forced)
     if not folds:
-        return shrink(tree, settings.shrinkage)
+        return table.with_distributions(shrink(tree, settings.shrinkage))
     with progress.task("Cross-validating", len(folds)) as advance:
-        threads = folds[0][0].engine.threads_for(table.census.n_rows * len(folds))
+        threads = folds[0][0].engine.threads_for(rows.census.n_rows * len(folds))
         tested = map_threads(test_fold, folds, threads)
     tree, alpha = prune_by_folds(tree, tested) if by_folds else (tree, None)
     amount = best_amount(tree, tested, alpha) if options.choose_shrinkage else settings.shrinkage
-    return shrink(tree, amount)
+    return table.with_distributions(shrink(tree, amount))
 
 
 def _hold_out(table: Table, cv: Any, seed: int) -> tuple[Table, Table] | None:

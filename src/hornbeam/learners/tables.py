@@ -22,6 +22,7 @@ from hornbeam.table.dataset import Census, Dataset
 from hornbeam.table.folds import hold_out, make_folds
 from hornbeam.table.schema import Target
 from hornbeam.tree.data import TreeData
+from hornbeam.tree.distributions import lacks_distributions, with_distributions
 from hornbeam.wording import series
 
 TEXTBOOK_CELLS = 128
@@ -51,6 +52,10 @@ class Table(ABC):
     @abstractmethod
     def sum_over_parts(self, function: Callable[[Dataset], Any]) -> Any:
         """The sum of a function's answers over the parts in which the rows are kept."""
+
+    @abstractmethod
+    def with_distributions(self, tree: TreeData) -> TreeData:
+        """A tree that was grown on these rows, with their quartiles and effective sizes."""
 
     def folds(self, cv: Any, seed: int) -> "list[tuple[MemoryTable, MemoryTable]]":
         raise HornbeamError("Cross-validation needs the whole table in memory.")
@@ -97,17 +102,16 @@ class MemoryTable(Table):
     def sum_over_parts(self, function: Callable[[Dataset], Any]) -> Any:
         return function(self.data)
 
+    def with_distributions(self, tree: TreeData) -> TreeData:
+        is_due = lacks_distributions(tree)  # or a part's rows would be copied for nothing
+        return with_distributions(tree, self.data, self.engine.n_jobs) if is_due else tree
+
     def folds(self, cv: Any, seed: int) -> "list[tuple[MemoryTable, MemoryTable]]":
         place = np.cumsum(self.given.row_weights() > 0) - 1
         return [
             (replace(self, rows=place[train]), replace(self, rows=place[test]))
             for train, test in make_folds(cv, self.given, seed)
         ]
-
-    def among(self, whole: Dataset) -> Dataset:
-        """These rows as they are in the table that they came from, without class weights."""
-        present = np.flatnonzero(self.given.row_weights())
-        return whole.take(present if self.rows is None else present[self.rows])
 
     def on_one_thread(self) -> "MemoryTable":
         """The same rows, for callers that grow several trees side by side."""

@@ -15,7 +15,7 @@ from hornbeam.arrays import Floats, Ints
 from hornbeam.candidates.replay import Replay
 from hornbeam.errors import HornbeamError, UnknownCategoryWarning, quoted
 from hornbeam.evaluation.scores import Evaluation, Fold, pooled, run_folds, summarise, try_on
-from hornbeam.learners.recipe import recipe_of
+from hornbeam.learners.recipe import Recipe, recipe_of
 from hornbeam.learners.relearning import relearner
 from hornbeam.outcomes.base import Predictions
 from hornbeam.table.dataset import Dataset, encode_like
@@ -60,6 +60,7 @@ class Assessment:
     doubt: str = ""  # what, beyond the basis, weakens the scores
     can_replay: bool = True  # `data` is the training table in full, weights and all
     unknown_cells: int = 0
+    recipe: Recipe | None = None  # that grew the folds, if the tree's settings did not
 
     @property
     def is_training_table(self) -> bool:
@@ -95,10 +96,12 @@ class Assessment:
         return np.concatenate([fold.rows for fold in self.folds])
 
 
-def assess_folds(tree: TreeData, data: Dataset, folds: Sequence[Fold]) -> Assessment:
+def assess_folds(
+    tree: TreeData, data: Dataset, folds: Sequence[Fold], recipe: Recipe
+) -> Assessment:
     """From trees that were each learnt without some rows of the training table."""
     basis = Basis.LEARNER if folds else Basis.TRAINING
-    return Assessment(tree, data, basis, folds or [_own_fold(tree, data)])
+    return Assessment(tree, data, basis, folds or [_own_fold(tree, data)], recipe=recipe)
 
 
 def assess(
@@ -138,6 +141,7 @@ def assess(
         basis=Basis.SETTINGS if by_settings else Basis.LEARNER,
         folds=[replace(fold, rows=place[fold.rows]) for fold in folds],
         doubt=_doubt_of_settings(tree, data, is_faithful) if by_settings else "",
+        recipe=None if by_settings else recipe,
     )
 
 

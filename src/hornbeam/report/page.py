@@ -33,7 +33,7 @@ from hornbeam.report.summary import summary_of
 from hornbeam.report.view import View
 from hornbeam.tree.data import TreeData
 from hornbeam.version import __version__
-from hornbeam.wording import counted, percent
+from hornbeam.wording import amount, counted, percent
 
 VIEWS: dict[type, type[View]] = {Classes: ClassView, Numbers: NumberView}
 
@@ -150,6 +150,7 @@ def _environment() -> Environment:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     environment.filters |= {
+        "amount": amount,
         "counted": counted,
         "percent": percent,
         "position": lambda share: f"{100 * np.clip(share, 0, 1):.3g}%",

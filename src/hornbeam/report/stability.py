@@ -6,13 +6,13 @@ from hornbeam.errors import HornbeamError
 from hornbeam.explanation.stability import REPEATS, stability_on
 from hornbeam.explanation.stability_findings import (
     ColumnStability,
+    SegmentStability,
     notable_columns,
     stability_notes,
 )
 from hornbeam.report.assessment import Assessment
 from hornbeam.report.panels import anonymised
-from hornbeam.report.phrases import Phrase, phrases
-from hornbeam.tree.conditions import visit_path
+from hornbeam.tuning.search import Tuning
 
 FEW_CELLS, MOST_CELLS, FEW_REPEATS = 20_000, 1_000_000, 10
 MOST_SEGMENTS = 32
@@ -24,7 +24,7 @@ class StabilitySection:
 
     summary: str
     columns: list[ColumnStability] = field(default_factory=list)
-    segments: list[tuple[int, list[Phrase], float]] = field(default_factory=list)
+    segments: list[SegmentStability] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
@@ -35,14 +35,11 @@ def stability_section(test: Assessment) -> StabilitySection:
     if cells > MOST_CELLS:
         return StabilitySection("Finding out takes a while on a table this large.")
     repeats = REPEATS if cells <= FEW_CELLS else FEW_REPEATS
+    recipe = None if isinstance(test.recipe, Tuning) else test.recipe  # a search each is too slow
     try:
-        found = stability_on(anonymised(tree, test.data), test.data, repeats, seed=0)
+        found = stability_on(anonymised(tree, test.data), test.data, repeats, 0, recipe)
     except HornbeamError as error:
-        return StabilitySection(f"Its saved settings could not grow it again. {error}")
-    largest = sorted(found.segments, key=lambda each: -each.rows)[:MOST_SEGMENTS]
-    segments = [
-        (x.node, phrases(tree, visit_path(tree, x.node)[-1].merged.values(), False), kept)
-        for x in largest
-        if (kept := x.kept_together) is not None
-    ]
+        return StabilitySection(f"It could not be grown again here. {error}")
+    reached = (each for each in found.segments if each.kept_together is not None)
+    segments = sorted(reached, key=lambda each: -each.rows)[:MOST_SEGMENTS]
     return StabilitySection(found.summary, notable_columns(found), segments, stability_notes(found))

@@ -171,7 +171,9 @@ class TreeData(Questions, Statistics):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, TreeData):
             return NotImplemented
-        pairs = ((getattr(self, each.name), getattr(other, each.name)) for each in fields(self))
+        # A tree is the same tree in an older file, which lacks the optional arrays.
+        names = (each.name for each in fields(self) if each.name not in OPTIONAL_WIDTHS)
+        pairs = ((getattr(self, name), getattr(other, name)) for name in names)
         return all(np.array_equal(a, b) if isinstance(a, np.ndarray) else a == b for a, b in pairs)
 
     def __hash__(self) -> int:

@@ -3,63 +3,99 @@
 No learner needs them, so they are worked out once, at the end.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from hornbeam.arrays import Floats, ratio
-from hornbeam.outcomes.base import Outcome
+from hornbeam.arrays import Floats, Ints, ratio
 from hornbeam.table.dataset import Dataset
 from hornbeam.tree.builder import AnyTree, entry_ranges
+from hornbeam.tree.data import TreeData
 from hornbeam.tree.questions import Questions
-from hornbeam.tree.router import Reach, Router
+
+DIGITS = 6  # after the point of an effective size, which the order of the rows must not change
+
+
+class Arrivals(NamedTuple):
+    """Rows at their leaves. A row that is blended arrives at several, each time in part."""
+
+    leaf: Ints
+    y: Floats
+    share: Floats | None
+    weight: Floats | None  # its sample weight
+
+    @classmethod
+    def joined(cls, parts: Sequence["Arrivals"]) -> "Arrivals":
+        columns = zip(*parts, strict=True)
+        return cls._make(None if each[0] is None else np.concatenate(each) for each in columns)
+
+
+def lacks_distributions(tree: TreeData) -> bool:
+    wants_quartiles = tree.outcome.has_quartiles and len(tree.targets) == 1
+    is_done = tree.quartiles.size or tree.effective.size
+    return not is_done and (wants_quartiles or tree.settings.weighted)
 
 
 def with_distributions(tree: AnyTree, data: Dataset, n_jobs: int | None = None) -> AnyTree:
-    """The tree with those of `data`, if these are all the rows that its nodes count."""
-    if tree.settings.class_weight is not None and data.weights is not None:
-        data = data.take(data.with_class_weights(tree.settings.class_weight).row_weights() > 0)
-    if len(data := data.present()) != round(tree.rows[0]):
+    """`data` has the rows that the tree's nodes count."""
+    if not lacks_distributions(tree):
         return tree
-    found = distributions(tree.router, tree.outcome, data, n_jobs)
-    return replace(tree, **found) if found else tree  # type: ignore[arg-type]
+    return replace(tree, **distributions(tree, arrivals(tree, _as_counted(tree, data), n_jobs)))
 
 
-def distributions(
-    router: Router, outcome: Outcome, data: Dataset, n_jobs: int | None = None
-) -> dict[str, Floats]:
-    """Those fields of `Statistics` that apply. Every row must weigh something."""
-    found: dict[str, Floats] = {}
-    has_quartiles = outcome.has_quartiles and len(data.targets) == 1
-    if data.weights is None and not has_quartiles:
-        return found
-    tree, ends = router.tree, router.ends(data.values, n_jobs)
-    if data.weights is not None:
-        found["effective"] = _effective_rows(tree, ends, data.weights)[:, None]
-    if has_quartiles:
-        found["quartiles"] = _quartiles(tree, ends, data)
+def listed_arrivals(tree: TreeData, part: Dataset) -> list[Arrivals]:
+    """Those of one part of a table, in a list so that the parts' answers add up."""
+    part = _as_counted(tree, part)
+    weights = part.row_weights() if tree.settings.weighted else None
+    return [arrivals(tree, replace(part, weights=weights), 1)]
+
+
+def _as_counted(tree: TreeData, data: Dataset) -> Dataset:
+    """Without the rows that weigh nothing, and then without class weights."""
+    data = data.with_class_weights(factors := tree.settings.class_weight).present()
+    if factors is None or not tree.settings.weighted:
+        return data if factors is None else replace(data, weights=None)
+    of_classes = replace(data, weights=None, has_class_weights=False).with_class_weights(factors)
+    return replace(data, weights=data.row_weights() / of_classes.row_weights())
+
+
+def arrivals(tree: TreeData, data: Dataset, n_jobs: int | None = None) -> Arrivals:
+    y, weights = data.y[:, 0], data.weights
+    if not tree.blends:
+        return Arrivals(tree.router.leaves(data.values, n_jobs), y, None, weights)
+    row, leaf, share = tree.router.ends(data.values)
+    return Arrivals(leaf, y[row], share, None if weights is None else weights[row])
+
+
+def distributions(tree: TreeData, rows: Arrivals) -> dict[str, Any]:
+    """Those fields of `Statistics` that apply."""
+    found = {}
+    if rows.weight is not None:
+        found["effective"] = _effective_rows(tree, rows, rows.weight / rows.weight.max())
+    if tree.outcome.has_quartiles and len(tree.targets) == 1:
+        found["quartiles"] = _quartiles(tree, rows)
     return found
 
 
-def _effective_rows(tree: Questions, ends: Reach, weights: Floats) -> Floats:
+def _effective_rows(tree: Questions, rows: Arrivals, weights: Floats) -> Floats:
     """Kish's effective sample size."""
-    own = weights[ends.row] / weights.max()
+    arrived = weights if rows.share is None else weights * rows.share
     total, squares = (
-        tree.sum_below(np.bincount(ends.node, ends.share * each, tree.n_nodes))
-        for each in (own, own**2)
+        tree.sum_below(np.bincount(rows.leaf, each, tree.n_nodes))
+        for each in (arrived, arrived * weights)
     )
-    return ratio(total**2, squares)
+    return ratio(total**2, squares).round(DIGITS)[:, None]
 
 
-def _quartiles(tree: Questions, ends: Reach, data: Dataset) -> Floats:
+def _quartiles(tree: Questions, rows: Arrivals) -> Floats:
     from hornbeam.kernels.quartiles import node_quartiles
 
-    y, weights = data.y[:, 0], np.empty(0) if data.weights is None else data.weights
-    if tree.blends:
-        y, weights = y[ends.row], data.row_weights()[ends.row] * ends.share
-    y, weights = np.ascontiguousarray(y), np.ascontiguousarray(weights)
-    ranges, order = entry_ranges(tree, ends.node), np.argsort(y)
-    entries = (ranges[:, 0] << 32).take(ends.node.take(order))
+    factors = [each for each in (rows.share, rows.weight) if each is not None]
+    y, weights = np.ascontiguousarray(rows.y), np.prod(factors, axis=0) if factors else np.empty(0)
+    ranges, order = entry_ranges(tree, rows.leaf), np.argsort(y)
+    entries = (ranges[:, 0] << 32).take(rows.leaf.take(order))
     entries |= order
     found, spare = np.zeros((tree.n_nodes, 3)), order.view(np.uint64)
     parts = entries.view(np.uint64), ranges, tree.n_children, spare, np.empty_like(weights)

@@ -68,5 +68,5 @@ def test_a_failure_leaves_the_earlier_file_whole(saved):
 
 
 def test_a_format_that_is_not_written_is_refused(tmp_path):
-    with pytest.raises(HornbeamError, match=r"\.parquet"), table_writer(tmp_path / "out.xlsx"):
+    with pytest.raises(HornbeamError, match=r"\.parquet"), table_writer(tmp_path / "out.xls"):
         pass
