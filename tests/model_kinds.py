@@ -90,6 +90,10 @@ FORMAT_1_KINDS = list(_KINDS)
 _KINDS |= {
     "automatic": (AutoTreeClassifier(positive="male", max_leaf_nodes=6), lambda: penguins("sex")),
     "automatic-numbers": (AutoTreeRegressor(guide=None), lambda: penguins("body_mass_g")),
+    "weighted-numbers": (
+        DecisionTreeRegressor(max_depth=2),
+        lambda: (*penguins("body_mass_g"), np.arange(342) % 5),
+    ),
 }
 KINDS = list(_KINDS)
 

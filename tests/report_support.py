@@ -6,6 +6,8 @@ from html.parser import HTMLParser
 import numpy as np
 import pandas as pd
 
+DESKTOP, PHONE = 1280, 360
+
 
 def mixed_table(rows=400, seed=0):
     """Columns of every kind, each with gaps; a numeric target, and three classes cut from it."""
@@ -28,6 +30,17 @@ def mixed_table(rows=400, seed=0):
     classes = np.array(["few", "some", "many"])[np.digitize(amount, [3.3, 4.4])]
     X = X.mask(rng.random(X.shape) < 0.08)
     return X, pd.Series(amount, name="amount"), pd.Series(classes, name="kind")
+
+
+def type_into(field, text):
+    """Replace a number by keyboard, since in Firefox `fill` adds to what is there."""
+    field.press("Control+a")
+    field.press("Backspace")
+    field.press_sequentially(text)
+
+
+def scrolls_sideways(page):
+    return page.evaluate("(it => it.scrollWidth > it.clientWidth)(document.documentElement)")
 
 
 class Page(HTMLParser):

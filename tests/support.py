@@ -25,11 +25,11 @@ def program(name):
     return shutil.which(name) or pytest.skip(f"needs the program {name}")
 
 
-def real_table(name):
+def real_table(name, folder="data"):
     """X and y of a public table, with its categorical columns typed as categories."""
-    entries = json.loads(data_path("data/datasets.json").read_text())
+    entries = json.loads(data_path(f"{folder}/datasets.json").read_text())
     entry = next(each for each in entries if each["name"] == name)
-    path = data_path("data") / entry["file"]
+    path = data_path(folder) / entry["file"]
     if path.suffix == ".parquet":
         table = pd.read_parquet(path)
     else:

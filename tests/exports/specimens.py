@@ -88,7 +88,12 @@ def specimen(learner, names, seed):
     gap_rate = rng.choice([0, 0.2])
     X = pa.table({name: _cells(name, rng, n, gap_rate) for name in names})
     tree = _learn(learner, X, rng)
-    return tree, awkward_rows(tree, X, rng)
+    rows = awkward_rows(tree, X, rng)
+    if tree.classes and rng.random() < 0.5:  # a cut-off at some leaf's very chance
+        at = rng.integers(len(tree.classes))
+        chance = tree.value[rng.choice(tree.leaves), at]
+        tree = hornbeam.with_cutoff(tree, positive=tree.classes[at], chance=min(chance, 1))
+    return tree, rows
 
 
 def _cells(name, rng, n, gap_rate):

@@ -77,7 +77,7 @@ def test_shrinkage_shows_the_observed_rate_apart_from_the_predicted():
     assert header[-3:] == ["lift", "chance", "predicts"]
     assert last[-5:] == ["100%", "██████████", "2.0", "75%", "yes"]
     last = words(fitted([0, 0, 8, 8], kind=DecisionTreeRegressor, shrinkage=4))[-1]
-    assert (last[-4], last[-1]) == ("8.00", "6.00")
+    assert (last[-9], last[-1]) == ("8.00", "6.00")
 
 
 def test_a_forced_split_is_marked():

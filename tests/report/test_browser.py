@@ -1,55 +1,17 @@
-"""The page as Chromium runs it, from a file."""
+"""The page as browsers run it, from a file."""
 
 import datetime as dt
 
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
-from report_support import mixed_table
-from support import example_table, program
+from report_support import DESKTOP, PHONE, mixed_table, scrolls_sideways, type_into
 
 import hornbeam
 from hornbeam import C45Classifier, DecisionTreeClassifier, DecisionTreeRegressor, ID3Classifier
 
-DESKTOP, PHONE = 1280, 360
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = program("chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a file. Any other request, console message, error or dialog fails the test."""
-    contexts, events = [], []
-
-    def open_page(path, width=DESKTOP, **options):
-        contexts.append(browser.new_context(viewport={"width": width, "height": 800}, **options))
-        page = contexts[-1].new_page()
-        page.on("request", lambda sent: sent.url == path.as_uri() or events.append(sent.url))
-        for event in ("console", "pageerror"):
-            page.on(event, lambda what: events.append(str(what)))
-        page.on("dialog", lambda dialog: (events.append(dialog.message), dialog.dismiss()))
-        page.goto(path.as_uri())
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert events == []
-
-
-@pytest.fixture(scope="module")
-def penguins(tmp_path_factory):
-    X, y = example_table("penguins", "species")
-    model = DecisionTreeClassifier().fit(X, y)
-    path = tmp_path_factory.mktemp("report") / "penguins.html"
-    hornbeam.write_report(model, X, y, path)
-    return model, X, y, path
+# Firefox's driver cannot print, turn scripts off or read the clipboard.
+in_chromium = pytest.mark.parametrize("browser_name", ["chromium"])
 
 
 def report_of(model, X, y, folder):
@@ -126,6 +88,13 @@ def test_the_form_agrees_with_predict(visit, tmp_path, name):
         assert is_blend or text.startswith(f"Leaf {leaf},")
 
 
+def test_the_form_follows_a_cutoff_through_blends(visit, tmp_path):
+    X, _, classes = mixed_table()
+    tree = hornbeam.with_cutoff(C45Classifier().fit(X, classes), positive="some", chance=0.15)
+    hornbeam.write_report(tree, X, classes, tmp_path / "report.html", cv=None)
+    assert next(answers(visit(tmp_path / "report.html"), X[:200])) == list(tree.predict(X[:200]))
+
+
 @pytest.mark.parametrize("thresholds", ["midpoint", "observed"])
 def test_a_typed_value_on_the_threshold_goes_as_predict_sends_it(visit, tmp_path, thresholds):
     X, y = pd.DataFrame({"x": [0.1, 0.1, 0.2, 0.2], "unused": 1}), ["a", "a", "b", "b"]
@@ -134,7 +103,7 @@ def test_a_typed_value_on_the_threshold_goes_as_predict_sends_it(visit, tmp_path
     assert page.locator("#case label").all_inner_texts() == ["x"]
     cut = model.tree_.threshold[0]
     for x in (np.nextafter(cut, 0), cut, np.nextafter(cut, 1)):
-        page.fill("#case input", str(x))
+        type_into(page.locator("#case input"), str(x))
         assert page.inner_text("#prediction") == model.tree_.predict_one({"x": x})
     assert page.locator("#tree .on-path").count() == 2
 
@@ -152,7 +121,7 @@ def test_the_slider_cuts_the_tree_back_as_prune_does(visit, penguins):
     assert page.is_hidden("#cut-note")
     for _ in range(int(slider.get_attribute("max"))):
         slider.press("ArrowLeft")
-        sizes.append(int(page.inner_text(".cut-leaves")))
+        sizes.append(int(page.inner_text("#cut-note .cut-leaves")))
         smaller = hornbeam.prune(model, max_leaf_nodes=sizes[-1])
         assert page.locator("#tree :is(.leaf, .cut):visible").count() == smaller.n_leaves
         assert page.inner_text("#curve output").startswith(f"{smaller.n_leaves} lea")
@@ -180,6 +149,7 @@ def test_a_node_opens_a_panel_with_its_candidates(visit, penguins):
     assert page.is_hidden("#panel")
 
 
+@in_chromium
 def test_a_large_tree_unfolds_on_request_and_in_print(visit, tmp_path):
     X, _, y = mixed_table()
     page = visit(report_of(DecisionTreeClassifier(max_leaf_nodes=40), X, y, tmp_path))
@@ -202,6 +172,7 @@ def test_a_large_tree_unfolds_on_request_and_in_print(visit, tmp_path):
     assert shown() == [40, 40]
 
 
+@in_chromium
 def test_the_page_reads_without_javascript(visit, penguins):
     model, *_, path = penguins
     page = visit(path, java_script_enabled=False)
@@ -243,7 +214,7 @@ def test_hostile_labels_stay_text(visit, tmp_path, learner):
     assert next(answers(page, X[:8])) == HOSTILE
     assert page.text_content("#sql pre") == hornbeam.export_sql(model)
     assert page.text_content("#python pre") == hornbeam.export_python(model)
-    assert page.evaluate("document.documentElement.scrollWidth") == PHONE
+    assert not scrolls_sideways(page)
 
 
 # The pairs of visible texts in the tree that overlap, and any text that leaves the tree's card.
@@ -279,10 +250,11 @@ def test_nothing_collides_or_scrolls_sideways(visit, tmp_path, task, leaves):
     page = visit(report_of(learner(max_leaf_nodes=leaves), X, y, tmp_path))
     for width in (DESKTOP, 1000, 820, PHONE):
         page.set_viewport_size({"width": width, "height": 800})
-        assert page.evaluate("document.documentElement.scrollWidth") == width
+        assert not scrolls_sideways(page)
         assert page.evaluate(COLLISIONS) == []
 
 
+@in_chromium
 def test_copy_puts_the_code_on_the_clipboard(visit, penguins):
     page = visit(penguins[-1], permissions=["clipboard-read", "clipboard-write"])
     page.click("#sql .copy")

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from report_support import Page, mixed_table
+from risk_tables import loans
 from sklearn.base import clone
 from sklearn.metrics import confusion_matrix, root_mean_squared_error
 from sklearn.model_selection import GroupKFold, KFold, cross_val_predict
@@ -266,3 +267,50 @@ def test_bad_input_is_refused_and_the_old_page_kept(tmp_path):
     assert path.read_text() == "old"
     with pytest.raises(HornbeamError, match="Cannot write"):
         hornbeam.write_report(model, X, CLASSES, tmp_path / "absent" / "report.html")
+
+
+def test_the_segments_and_gains_of_new_rows_are_those_of_segments(report):
+    (table, y, _), (new, labels, _) = loans(), loans(seed=1)
+    tree = hornbeam.with_cutoff(hornbeam.AutoTreeClassifier().fit(table, y), top=0.3)
+    page, found = report(tree, new, labels), hornbeam.segments(tree, new, labels)
+    lines = [(int(x[0]), x[2], x[4]) for x in page.tables["segment-table"][1:]]
+    assert lines == [(x.node, f"{x.rows:,}", f"{x.rate:.1%}") for x in found]
+    held = re.search(r"top 20% hold \d+%", " ".join(str(found).split()))[0]
+    assert f"Among new rows, the {held}" in page["gains"] and held in page["summary"]
+    flagged = tree.predict(new) == "bad"
+    assert f"flags {flagged.mean():.0%} of the new rows" in page["summary"]
+    assert "hornbeam stability MODEL DATA" in page["stability"]
+    own = {int(x[0]): x[-1] for x in page.tables["rules"][1:]}
+    assert own == {x.node: f"{x.rows:,} {x.rate:.1%} bad" for x in found}
+
+
+def test_held_out_gains_agree_with_the_summary_and_stability_with_its_function(report):
+    table, y, _ = loans()
+    model = DecisionTreeClassifier(max_depth=3, min_samples_leaf=30).fit(table, y)
+    page = report(model, table, y)
+    held = re.search(r"top 20% hold \d+%", page["summary"])[0]
+    assert f"Among held-out rows, the {held}" in page["gains"]
+    assert hornbeam.stability(model, table, y).summary in page["stability"]
+
+
+def test_figures_of_other_trees_and_of_held_out_rows_say_so(report):
+    model = DecisionTreeClassifier(max_depth=1).fit(X, CLASSES)
+    page = report(model, X, CLASSES)
+    assert page.tables["rules"][0][-1] == "Other trees, on its rows"
+    assert "baseline on held-out rows" in page["summary"]
+    assert re.search(r"Of the \d+ held-out rows whose kind is", page["scores"])
+    assert " new rows whose" in report(model, *mixed_table(seed=1)[::2]).source
+
+
+def test_stability_names_no_rare_category_of_an_unused_column(report):
+    table = pd.DataFrame({"x": np.arange(40.0), "who": [f"Person {n}" for n in range(40)]})
+    y = table.x > 19
+    page = report(
+        DecisionTreeClassifier(max_depth=1, max_features=1, random_state=1).fit(
+            table[["x", "who"]], y
+        ),
+        table,
+        y,
+    )
+    assert "x" in page["picture"] and "Person" not in page["picture"]
+    assert "who" in page["stability"] and "Person" not in page.source

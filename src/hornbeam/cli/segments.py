@@ -44,6 +44,8 @@ def segments(
 
     if (is_piped := str(output) == "-") and as_json:
         raise HornbeamError("--json does not go with -o -, which prints CSV.")
+    if output is not None and output.suffix.lower() == ".json":
+        raise HornbeamError("-o writes a workbook or a CSV file; --json prints JSON.")
     check_outputs([None if is_piped else output], [model, data])
     tree = single_target(load(model), "A list of segments")
     focus = tree.outcome.focus(positive)

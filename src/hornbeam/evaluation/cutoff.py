@@ -40,12 +40,15 @@ class Ladder:
     def __init__(self, counts: Counts, focus: int) -> None:
         self.counts, self.focus, tree = counts, focus, counts.tree
         self._of_leaves = tree.value[tree.leaves, focus]
-        steps = np.append(steps_down(self._of_leaves)[0], -1)
-        self.chances = np.array(list(map(_roundest, steps[:-1], steps[1:])))
         self._ranking = Ranking.of(self._of_leaves, counts.leaves(focus))
         if tree.blends and (data := counts.data) is not None:  # a row is flagged whole, or not
             rows = Moments.of_rows(tree.outcome.amounts(data.y[:, 0], focus), data.row_weights())
             self._ranking = Ranking.of(tree.outputs(data.values)[:, focus], rows)
+        steps = steps_down(self._of_leaves)[0]
+        seen = np.unique(np.concatenate([[-1], steps, self._ranking.predicted]))
+        self.chances = np.array(
+            list(map(_roundest, steps, seen[seen.searchsorted(steps - TIE) - 1]))
+        )
 
     def reached(self, chance: float) -> Reached:
         groups = self._ranking.groups

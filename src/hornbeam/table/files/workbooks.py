@@ -22,6 +22,7 @@ MOST_ROWS, MOST_COLUMNS, MOST_CHARACTERS = 1_048_576, 16_384, 32_767  # of a she
 EXACT_DIGITS = 15  # a spreadsheet rounds a longer number
 FIRST_DATE = dt.date(1900, 3, 1)  # before this, spreadsheets disagree on which day a number is
 HEADING = {"bold": True, "bg_color": "#eef1f4", "bottom": 1, "valign": "bottom"}
+ROWS_AT_ONCE = 10_000
 NARROWEST, WIDEST, MEASURED_ROWS = 9, 70, 200  # characters of a column's width
 # No leading zero, exponent or sign that a number would lose.
 PLAIN_NUMBER = re.compile(r"0|-?(0\.[0-9]+|[1-9][0-9]*(\.[0-9]+)?)")
@@ -75,28 +76,33 @@ def _is_exact(cell: Any) -> bool:
     return isinstance(cell, float) and math.isfinite(cell)
 
 
-def sheet_writer(book: Any) -> Callable[[Any], None]:
-    """`write(table)` adds a batch of Arrow rows to a new sheet, under a frozen header."""
-    sheet, row, as_numbers = book.add_worksheet(), 0, list[bool]()
-    styles = {kind: book.add_format({"num_format": form}) for kind, form in _CLOCKS.items()}
+@contextmanager
+def sheet_writer(path: str | os.PathLike[str]) -> Iterator[Callable[[Any], None]]:
+    """Yield `write(table)`. The batches wait, so that too many are refused before the slow part."""
+    batches: list[Any] = []
 
     def write(table: Any) -> None:
-        nonlocal row
-        _refuse_oversize(max(row, 1) + len(table), table.num_columns)
-        if not row:
-            _start(sheet, table, book.add_format(HEADING))
-            as_numbers.extend(map(_holds_numbers, table.schema, table.columns))
-            row = 1
-        for cells in zip(*map(_values, table.columns, as_numbers), strict=True):
+        batches.append(table)
+        _refuse_oversize(1 + sum(map(len, batches)), table.num_columns)
+
+    yield write
+    with workbook_at(path) as book:
+        _fill(book, pa.concat_tables(batches, promote_options="permissive"))
+
+
+def _fill(book: Any, table: Any) -> None:
+    sheet, as_numbers = book.add_worksheet(), list(map(_holds_numbers, table.schema, table.columns))
+    styles = {kind: book.add_format({"num_format": form}) for kind, form in _CLOCKS.items()}
+    _start(sheet, table, book.add_format(HEADING))
+    for start in range(0, len(table), ROWS_AT_ONCE):
+        columns = map(_values, table.slice(start, ROWS_AT_ONCE).columns, as_numbers)
+        for row, cells in enumerate(zip(*columns, strict=True), start + 1):
             for at, cell in enumerate(cells):
                 if type(cell) in styles and _has_serial(cell):
                     sheet.write_datetime(row, at, cell, styles[type(cell)])
                 else:
                     write_cell(sheet, row, at, cell)
-            row += 1
-        sheet.autofilter(0, 0, row - 1, table.num_columns - 1)
-
-    return write
+    sheet.autofilter(0, 0, len(table), table.num_columns - 1)
 
 
 def _refuse_oversize(n_rows: int, n_columns: int) -> None:
@@ -124,9 +130,9 @@ def _holds_numbers(field: Any, cells: Any) -> bool:
     """Whether a text file's column is mostly numbers, with no codes such as 007 among them."""
     if field.metadata != SPELT or not is_text(cells):
         return False
-    texts = list(filter(None, cells.to_pylist()))
+    texts = list(filter(None, cells.unique().to_pylist()))
     others = [text for text in texts if isinstance(_as_number(text), str)]
-    return 2 * len(others) < len(texts) and not any(map(str.isdigit, others))
+    return 2 * len(others) <= len(texts) and not any(map(str.isdigit, others))
 
 
 def _as_number(text: str | None) -> Any:

@@ -43,10 +43,10 @@ def table_writer(path: str | os.PathLike[str] | None, raw: bool = False) -> Iter
         sys.stdout.buffer.flush()
         return
     if is_workbook(path):
-        from hornbeam.table.files.workbooks import sheet_writer, workbook_at
+        from hornbeam.table.files.workbooks import sheet_writer
 
-        with workbook_at(path) as book:
-            yield sheet_writer(book)
+        with sheet_writer(path) as write:
+            yield write
         return
     name = Path(path).name.lower()
     suffix = Path(name.removesuffix(".gz")).suffix
