@@ -50,16 +50,20 @@ def _opening(wording: Wording, result: Check) -> Iterator[str]:
     score, training, baseline = map(
         wording.score, (result.score, result.training_score, result.baseline)
     )
-    yield (
-        f"{rows}. {wording.metric.capitalize()} {score}, against {training} on the "
-        f"training rows; the zero rule gets {baseline}."
-    )
+    tree, lines = wording.tree, [f"{wording.metric.capitalize()} {score}, against {training}"]
+    # A tree of rates is judged by how it ranks, and was never meant to beat the zero rule.
+    by_ranking = tree.outcome.positive is not None and result.ranking is not None
+    is_for_rates = by_ranking and (tree.settings.cutoff or result.score == result.baseline)
+    lines[0] += " on the training rows" + f"; the zero rule gets {baseline}" * (not is_for_rates)
     if result.ranking is not None:
         figures = f"{result.ranking:z.2f}, against {result.training_ranking:z.2f}"
-        yield f"Ranking: {wording.ranking_name} {figures} on the training rows."
+        ranking = f"Ranking: {wording.ranking_name} {figures} on the training rows"
+        lines.insert(0 if is_for_rates else 1, ranking)
     if result.rate is not None and result.training_rate is not None:
-        now = wording.rate_in_words(result.rate, wording.tree.outcome.focus())
-        yield f"Overall: {now}, against {wording.rate(result.training_rate)} on the training rows."
+        now = wording.rate_in_words(result.rate, tree.outcome.focus())
+        lines.append(f"Overall: {now}, against {wording.rate(result.training_rate)} in training")
+    yield f"{rows}. {lines[0]}."
+    yield from (f"{line}." for line in lines[1:])
 
 
 def _rates(wording: Wording, leaf: LeafChange) -> list[str]:
