@@ -95,6 +95,11 @@ def test_a_table_whose_labels_have_not_come_yet_gives_sizes(model):
     assert "without labels" in run("segments", model, "new.csv", "-o", "out.xlsx").out
     assert run("cutoff", model, "new.csv", "--top", "20%", "--json").json()["recall"] is None
     assert "needs the rows' labels" in refusal("cutoff", model, "new.csv", "--recall", "50%")
+    TABLE.assign(outcome=TABLE.outcome.mask(TABLE.inquiries < 2)).to_csv("part.csv", index=False)
+    whole, part = (
+        run("cutoff", model, x, "--top", "20%", "--json").json() for x in (LOANS, "part.csv")
+    )
+    assert part["leaves"] == whole["leaves"]
 
 
 def test_users_text_stays_text_in_workbooks():
@@ -140,6 +145,8 @@ def test_without_an_output_it_only_reports(model):
     [
         (["cutoff"], "exactly one of --chance, --top, --recall or --precision"),
         (["cutoff", "--top", "20"], "written as 20% or 0.2"),
+        (["cutoff", "--top", "1"], "1% or 100%"),
+        (["cutoff", "--top", "9%", "-o", "rows.csv"], "run predict"),
         (["cutoff", "--top", "a fifth"], "written as 20% or 0.2"),
         (["cutoff", "--top", "1%", "-o", "out.json"], "The nearest is"),
         (["cutoff", "--top", "9%", "--positive", "Bad"], 'Did you mean "bad"'),

@@ -114,6 +114,8 @@ def test_it_lasts_and_leaves_the_original_alone(tmp_path):
         assert list(again.predict(X)) == list(FLAGGING.predict(X))
     assert set(MODEL.predict(X)) == {"good"}
     assert "bad" in hornbeam.prune(FLAGGING, max_leaf_nodes=4).predict(X)
+    with pytest.warns(UserWarning, match="Set the cut-off again"):
+        hornbeam.prune(with_cutoff(MODEL, top=0.2), max_leaf_nodes=1)
     assert with_cutoff(FLAGGING, recall=0.9) == with_cutoff(MODEL, recall=0.9)
 
 

@@ -11,6 +11,8 @@ from support import example_table, real_table
 
 import hornbeam
 from hornbeam import AutoTreeClassifier, AutoTreeRegressor, check
+from hornbeam.presentation.terminal import Screen
+from hornbeam.rendering.drift import check_text
 
 X, Y, _ = loans(8000)
 NEW_X, NEW_Y, NEW_CHANCE = loans(8000, seed=1)
@@ -100,6 +102,7 @@ def test_few_rows_of_a_rare_class_raise_no_alarm():
 def test_given_limits_hold_exactly_and_the_two_older_ones_take_over():
     y = drawn(np.full(8000, 0.2))
     assert failed(check(MODEL, NEW_X, y)) >= {"max_ranking_drop", "max_overall_change"}
+    assert "max_overall_change" not in failed(check(MODEL, NEW_X, y, max_rate_change=1))
     lifted = {"max_score_drop": math.inf, "max_rate_change": math.inf}
     assert check(MODEL, NEW_X, y, **lifted)
     result = check(MODEL, NEW_X, NEW_Y)
@@ -108,3 +111,33 @@ def test_given_limits_hold_exactly_and_the_two_older_ones_take_over():
     assert not check(MODEL, NEW_X, NEW_Y, **lifted, max_overall_change=change - 1e-6)
     with pytest.raises(hornbeam.HornbeamError, match="needs labels"):
         check(MODEL, NEW_X, max_ranking_drop=0.1)
+
+
+def test_a_long_table_is_allowed_the_luck_of_a_short_training():
+    def sample(n, seed):
+        x, draws = np.random.default_rng(seed).random((2, n))
+        return x[:, None], draws < 0.1 + 0.2 * x
+
+    stumps = (hornbeam.DecisionTreeClassifier(max_depth=1).fit(*sample(500, n)) for n in range(60))
+    new = sample(20_000, 99)
+    assert sum("max_ranking_drop" in failed(check(stump, *new)) for stump in stumps) <= 1
+
+
+def test_a_flagged_class_does_not_hide_a_change_among_the_others():
+    table = pd.DataFrame({"x": np.arange(3000) % 3})
+    y = pd.Series(np.array(["a", "b", "bad"])[table.x])
+    tree = hornbeam.with_cutoff(
+        hornbeam.DecisionTreeClassifier().fit(table, y), positive="bad", top=0.4
+    )
+    result = check(tree, table, y.mask((y == "a") & (y.index < 600), "b"))
+    assert result.moved == [tree.apply(table)[0]]
+    assert "moved from 100.0% to 80.0% right" in check_text(tree, result, Screen())
+
+
+@pytest.mark.filterwarnings("error")
+def test_weights_of_any_size():
+    table = pd.DataFrame({"x": [0, 0, 1, 1, 2, 2]})
+    weights, y = np.array([1, 1, 1, 1, 1e-200, 1e-200]), list("aabbab")
+    model = hornbeam.ID3Classifier().fit(table.astype(str), y, weights)
+    assert model.get_n_leaves() == 3
+    assert check(model, table.astype(str), y, sample_weight=weights)

@@ -15,13 +15,11 @@ X, Y = penguins("body_mass_g")
 
 
 def slow_quartiles(y, weights):
-    """Rows take up room by their weight, and are read at the middles of equal rooms."""
+    """Rows take up room by their weight, and a quartile is the mean over one row's room."""
     order = np.argsort(y, kind="stable")
-    ends = np.cumsum(weights[order]) / weights.sum() * len(y)
-    either_side = [
-        np.searchsorted(ends, np.arange(len(y)) + 0.5 + slack) for slack in (-1e-9, 1e-9)
-    ]
-    return [np.quantile(y[order][places], QUARTERS) for places in either_side]
+    ends = np.append(0, np.cumsum(weights[order]) / weights.sum() * len(y))
+    starts = (len(y) - 1) * np.array(QUARTERS)
+    return [np.diff(ends.clip(start, start + 1)) @ y[order] for start in starts]
 
 
 @given(seeds, st.sampled_from(["squared_error", "absolute_error", "poisson"]))
@@ -30,9 +28,8 @@ def test_every_node_has_those_of_its_rows(seed, learner):
     weights = np.ones(len(case.y)) if case.weights is None else case.weights
     through = case.model.decision_path(case.X).toarray().astype(bool) & (weights > 0)[:, None]
     for node, own in enumerate(through.T):
-        low, high = slow_quartiles(case.y[own], weights[own])
-        assert (low - 1e-9 <= case.tree.quartiles[node]).all()
-        assert (case.tree.quartiles[node] <= high + 1e-9).all()
+        expected = slow_quartiles(case.y[own], weights[own])
+        np.testing.assert_allclose(case.tree.quartiles[node], expected, atol=1e-9)
         if case.weights is None:
             np.testing.assert_allclose(
                 case.tree.quartiles[node], np.quantile(case.y[own], QUARTERS)

@@ -21,6 +21,9 @@ from hornbeam import (
     HornbeamError,
     segments,
 )
+from hornbeam.evaluation.counts import NodeCounts
+from hornbeam.explanation.segments import segment_table
+from hornbeam.presentation.terminal import Screen
 
 # A row of weight zero can hold a category that no other row has.
 pytestmark = pytest.mark.filterwarnings("ignore:Not seen in training")
@@ -107,6 +110,7 @@ def test_the_text_says_which_rows_were_counted():
     assert "too narrow" in str(segments(MODEL, X, Y))
     text = str(segments(MODEL, NEW_X, NEW_Y))
     assert "counted on 900 rows" in text and "too narrow" not in text
+    assert "may share rows" in str(segments(MODEL, X[20:], Y[20:])) and "may share" not in text
 
 
 def test_the_trees_own_order_ignores_the_new_labels():
@@ -135,6 +139,7 @@ def test_c45_shares_a_row_with_a_gap():
     model = C45Classifier().fit(pd.DataFrame({"x": list("aaaaaabb")}), [0] * 6 + [1] * 2)
     found = segments(model, pd.DataFrame({"x": ["a", None]}), [0, 1])
     assert [(x.rows, x.rate) for x in found] == [(0.25, 1), (1.75, 0.75 / 1.75)]
+    assert found[0].rule == 'x is "b", or missing in part'
 
 
 def test_of_several_classes_the_rarest_is_shown_unless_another_is_named():
@@ -185,3 +190,10 @@ def test_the_list_goes_into_a_frame_and_a_pickle():
 def test_refusals(options, message):
     with pytest.raises(HornbeamError, match=message):
         segments(MODEL, **options)
+
+
+def test_a_narrow_terminal_gives_up_columns():
+    table = segment_table(NodeCounts.of(MODEL.tree_), None, "rate")
+    for width in (50, 64, 80):
+        lines = table.text(Screen(width, is_terminal=True), "").splitlines()
+        assert max(map(len, lines)) <= width and any(" bad " in f"{line} " for line in lines)

@@ -108,3 +108,17 @@ def test_refusals(options, message):
     y = np.where(X.a > 0.5, "high", "low")
     with pytest.raises(HornbeamError, match=message or "not classes"):
         stability(DecisionTreeClassifier().fit(X, y), **{"X": X, "y": y} | options)
+
+
+@pytest.mark.parametrize("least", [350, 0.35])
+def test_a_limit_on_rows_is_no_stricter_in_a_resample(least):
+    x = np.arange(1000)[:, None]
+    model = DecisionTreeClassifier(min_samples_leaf=least).fit(x, y := x[:, 0] >= 500)
+    for each in (model, model.tree_):
+        assert stability(each, x, y, 5).summary.startswith("Yes")
+
+
+def test_another_table_is_said_to_be_one_and_cannot_vouch_for_rows_that_it_lacks():
+    model = DecisionTreeRegressor(max_depth=2).fit(X, STEPS)
+    summary = stability(model, X[:1], STEPS[:1], 2).summary
+    assert "not the rows that it learnt from" in summary and not summary.startswith("Yes")

@@ -117,7 +117,7 @@ def test_a_folded_list_of_categories_opens(visit, tmp_path, width):
     page = visit(tmp_path / "page.html", width)
     for part in ("#rules", "#segments"):
         assert "town 19" not in page.inner_text(part)
-        for others in page.locator(f"{part} summary").all():
+        for others in page.locator(f"{part} summary u").all():
             assert others.inner_text() == "or 12 others"
             others.click()
         assert all(town in page.inner_text(part) for town in table.town[:40])

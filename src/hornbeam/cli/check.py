@@ -77,6 +77,8 @@ def check(
     if batch.truth is None:
         note(f"The table has no column {quoted(tree.targets[0].name)} to score against.")
     weights = None if batch.weights is None or batch.truth is None else batch.weights.to_numpy()
+    if weights is not None:
+        note("Weights count in the scores and the rates; the shares are of rows.")
     result = drift.check(tree, batch.features, batch.truth, sample_weight=weights, **asdict(limits))
     if as_json:
         say_json(result)

@@ -20,6 +20,7 @@ from hornbeam.cli.flags import (
     option,
 )
 from hornbeam.cli.messages import note, say, say_json, warn
+from hornbeam.cli.predict import TABLE_SUFFIXES
 from hornbeam.errors import HornbeamError, quoted
 from hornbeam.presentation.terminal import Screen
 
@@ -62,10 +63,14 @@ def cutoff(
     aim, target = one_aim({name: _share(name, text) for name, text in vars(aims).items()}, "--")
     if str(output) == "-":
         raise HornbeamError("A model is not printed; name a file to save it in.")
+    if output is not None and output.suffix.lower() in TABLE_SUFFIXES:
+        raise HornbeamError("-o saves the model, as .json. To list flagged rows, then run predict.")
     check_outputs([output], [model, data])
     tree = single_target(load(model), "A cut-off")
     focus = flagged_class(tree, positive, "--positive")
-    ladder = Ladder(read_counts(tree, data, reading), focus)
+    # A share of the rows is of them all, with labels or without.
+    counts = read_counts(tree, data, reading, "if all" if aim == "top" else "if any")
+    ladder = Ladder(counts, focus)
     tree = cut_at(tree, focus, chance := ladder.chance_for(aim, target))
     if remark := flags_nothing(tree):
         warn(remark)
@@ -91,4 +96,6 @@ def _share(name: str, text: str | None) -> float | None:
         raise HornbeamError(
             f"--{name} takes a share of at most 100%, written as 20% or 0.2; not {quoted(text)}."
         )
+    if name == "top" and text.strip() == "1":
+        raise HornbeamError("--top 1 could mean 1% or 100%. Write the one that you mean.")
     return float(share)

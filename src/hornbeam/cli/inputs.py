@@ -1,5 +1,6 @@
 """A saved tree together with a table read under its schema."""
 
+import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -7,14 +8,14 @@ from typing import Any, Literal
 from hornbeam.cli.flags import ReadingFlags
 from hornbeam.cli.messages import note
 from hornbeam.errors import HornbeamError, quoted
-from hornbeam.evaluation.counts import Counts
+from hornbeam.evaluation.counts import NodeCounts
 from hornbeam.table.arrow import forgo_pandas
 from hornbeam.table.files.batches import read_whole
 from hornbeam.table.files.names import NameIndex
 from hornbeam.tree.data import TreeData
 from hornbeam.wording import counted, listed
 
-Labels = Literal["required", "optional", "ignored"]
+Labels = Literal["required", "optional", "if any", "if all", "ignored"]
 
 
 @dataclass(frozen=True)
@@ -44,12 +45,11 @@ def read_sample(
     *,
     labels: Labels = "optional",
     every_column: bool = True,
-    blank_is_absent: bool = False,
 ) -> Sample:
     """Read the tree's columns, or only those it asks about.
 
-    Rows without a target are left out, as in training, unless labels are "ignored". With
-    `blank_is_absent`, a target column that has no values is as good as none.
+    Rows without a target are left out, as in training, unless labels are "ignored". With "if any"
+    or "if all", a target column with fewer values than that is as good as none.
     """
 
     target = None if labels == "ignored" else tree.targets[0]
@@ -69,7 +69,7 @@ def read_sample(
     if batch.truth is None and labels == "required":
         raise HornbeamError(f"{path} lacks the target column {quoted(target.name)}.")
     X, y, weights = batch.features, batch.truth, batch.weights
-    if blank_is_absent and y is not None and y.null_count == len(y):
+    if y is not None and y.null_count >= {"if any": len(y), "if all": 1}.get(labels, math.inf):
         y = None
     group = group and NameIndex(batch.kept.column_names).get(group)
     groups = group_labels(batch.kept[group]) if group else None
@@ -78,16 +78,23 @@ def read_sample(
     return Sample(X, y, *(None if part is None else part.to_numpy() for part in (weights, groups)))
 
 
-def read_counts(tree: TreeData, path: Path | None, reading: ReadingFlags) -> Counts:
+def read_counts(
+    tree: TreeData, path: Path | None, reading: ReadingFlags, labels: Labels = "if any"
+) -> NodeCounts:
     """A file's rows at the tree's nodes; with no file, training's."""
     if path is None:
-        return Counts.of(tree)
-    sample = read_sample(tree, path, reading, every_column=False, blank_is_absent=True)
+        return NodeCounts.of(tree)
+    sample = read_sample(tree, path, reading, labels=labels, every_column=False)
     if sample.y is None:
-        note(f"The table has no values of {quoted(tree.targets[0].name)}, so there are no rates.")
+        which = "Not every row has" if labels == "if all" else "No row has"
+        note(f"{which} a value of {quoted(tree.targets[0].name)}, so there are no rates.")
+    note_absent_weights(tree, sample)
+    return NodeCounts.of(tree, sample.X, sample.y, sample.weights)
+
+
+def note_absent_weights(tree: TreeData, sample: Sample) -> None:
     if (column := tree.settings.weight_column) and sample.weights is None:
         note(f"The table lacks the weights in {quoted(column)}, so every row counts once.")
-    return Counts.of(tree, sample.X, sample.y, sample.weights)
 
 
 def group_labels(cells: Any) -> Any:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from hornbeam.presentation.segments import SegmentTable
-from hornbeam.rendering.workbook import segment_record, write_workbook
+from hornbeam.rendering.workbook import QUARTILES, segment_record, write_workbook
 from hornbeam.table.arrow import forgo_pandas
 from hornbeam.table.files.writing import is_workbook, table_writer
 
@@ -20,6 +20,6 @@ def write_segments(table: SegmentTable, output: Path, model: Path, data: Path | 
     forgo_pandas()
     rows_of_file = pa.Table.from_pylist(list(map(segment_record, table.segments)))
     if not table.counts.tree.outcome.has_quartiles:
-        rows_of_file = rows_of_file.drop_columns(rows_of_file.column_names[-3:])
+        rows_of_file = rows_of_file.drop_columns(list(QUARTILES))
     with table_writer(output) as write:
         write(rows_of_file)

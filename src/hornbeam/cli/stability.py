@@ -24,7 +24,7 @@ def stability(
     The tree is grown again, with its saved settings, on bootstrap samples of DATA: its training
     table.
     """
-    from hornbeam.cli.inputs import read_sample
+    from hornbeam.cli.inputs import note_absent_weights, read_sample
     from hornbeam.explanation import stability as resampled
     from hornbeam.explanation.stability_findings import stability_text
     from hornbeam.model.file import load
@@ -32,6 +32,7 @@ def stability(
 
     tree = single_target(load(model), "Stability")
     rows = read_sample(tree, data, reading, labels="required")
+    note_absent_weights(tree, rows)
     found = resampled.stability(
         tree, rows.X, rows.y, repeats, seed, sample_weight=rows.weights, groups=rows.groups
     )

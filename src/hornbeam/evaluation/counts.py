@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
+from hornbeam.arrays import Floats
 from hornbeam.errors import HornbeamError, UnknownCategoryWarning, nearest, quoted
 from hornbeam.outcomes.base import Outcome
 from hornbeam.outcomes.moments import Moments
@@ -19,9 +20,14 @@ from hornbeam.tree.data import TreeData
 from hornbeam.tree.distributions import arrivals, distributions
 from hornbeam.wording import counted
 
+OVERLAP = (
+    "These rows fill the leaves much as the training rows did, so the two tables may share rows; "
+    "if they do, the figures are too good."
+)
+
 
 @dataclass(frozen=True)
-class Counts:
+class NodeCounts:
     """`seen` has the rows' statistics. Without labels, only its rows and weights mean anything."""
 
     tree: TreeData
@@ -30,7 +36,7 @@ class Counts:
     has_labels: bool = True
 
     @classmethod
-    def of(cls, tree: TreeData, X: Any = None, y: Any = None, weights: Any = None) -> "Counts":
+    def of(cls, tree: TreeData, X: Any = None, y: Any = None, weights: Any = None) -> "NodeCounts":
         """From a user's arguments."""
         if X is None:
             if y is not None or weights is not None:
@@ -52,7 +58,7 @@ class Counts:
         return cls.of_rows(tree, data)
 
     @classmethod
-    def of_rows(cls, tree: TreeData, data: Dataset) -> "Counts":
+    def of_rows(cls, tree: TreeData, data: Dataset) -> "NodeCounts":
         rows = data = data.present()
         if (strangers := data.strata < 0).any():
             target = structs.replace(tree.targets[0], classes=(*tree.classes, ""))
@@ -83,10 +89,27 @@ class Counts:
         return ours.shape == theirs.shape and np.allclose(ours, theirs, rtol=1e-9)
 
     @property
+    def may_overlap_training(self) -> bool:
+        ours, theirs = self.seen.stratum_rows, self.tree.outcome.stratum_rows
+        if not self.has_labels or self.tree.n_leaves == 1:
+            return False
+        extra = ours[:, : theirs.shape[1]] - theirs
+        return may_overlap_training(self.tree, extra[self.tree.leaves].round(5))
+
+    @property
     def extent(self) -> str:
         """`9,857 training rows, by weight`."""
         rows = counted(self.n_rows, "training row" if self.is_training else "row")
         return rows + ", by weight" * self.is_weighted
+
+
+def may_overlap_training(tree: TreeData, extra: Floats) -> bool:
+    """Whether a table looks like training's with rows added or taken away.
+
+    `extra` is how many more rows it has, for each leaf and class.
+    """
+    ratio = 1 + extra.sum() / tree.rows[0]
+    return bool((ratio < 2.1 and (extra >= 0).all()) or (ratio > 0.6 and (extra <= 0).all()))
 
 
 def _of_strangers(unknown: list[UnknownLevel]) -> str:

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from hornbeam.errors import HornbeamError, listed_choices, quoted
-from hornbeam.evaluation.counts import Counts
-from hornbeam.evaluation.gains import Ranking, steps_down
+from hornbeam.evaluation.counts import NodeCounts
+from hornbeam.evaluation.gains import RankedGroups, steps_down
 from hornbeam.outcomes.base import TIE
 from hornbeam.outcomes.classes import reaches
 from hornbeam.outcomes.moments import Moments
@@ -37,13 +37,13 @@ class Reached:
 class Ladder:
     """Every cut-off that whole leaves allow, from that which flags least."""
 
-    def __init__(self, counts: Counts, focus: int) -> None:
+    def __init__(self, counts: NodeCounts, focus: int) -> None:
         self.counts, self.focus, tree = counts, focus, counts.tree
         self._of_leaves = tree.value[tree.leaves, focus]
-        self._ranking = Ranking.of(self._of_leaves, counts.leaves(focus))
+        self._ranking = RankedGroups.of(self._of_leaves, counts.leaves(focus))
         if tree.blends and (data := counts.data) is not None:  # a row is flagged whole, or not
             rows = Moments.of_rows(tree.outcome.amounts(data.y[:, 0], focus), data.row_weights())
-            self._ranking = Ranking.of(tree.outputs(data.values)[:, focus], rows)
+            self._ranking = RankedGroups.of(tree.outputs(data.values)[:, focus], rows)
         steps = steps_down(self._of_leaves)[0]
         seen = np.unique(np.concatenate([[-1], steps, self._ranking.predicted]))
         self.chances = np.array(

@@ -8,7 +8,7 @@ import numpy as np
 
 from hornbeam.arrays import Floats
 from hornbeam.errors import HornbeamError, nearest, quoted
-from hornbeam.evaluation.counts import Counts
+from hornbeam.evaluation.counts import NodeCounts
 from hornbeam.evaluation.limits import DEFAULT_LIMITS, Limit, apply_limit, exceeds, refuse_bad_limit
 from hornbeam.evaluation.rate_drift import Comparison
 from hornbeam.evaluation.scores import try_on
@@ -121,15 +121,15 @@ def check(
     """Compare new rows with those that the tree learnt from, and score it if there are labels.
 
     A limit that is given holds exactly, and `math.inf` lifts it. The defaults below are widened
-    where chance alone could pass them. If `max_score_drop` and `max_rate_change` are both given,
-    the last two limits hold only if they are given too.
+    where chance alone could pass them. Giving `max_rate_change` lifts the default of
+    `max_overall_change`; giving `max_score_drop` as well lifts that of `max_ranking_drop`.
 
     >>> result = check(model, X_new, y_new, min_score=0.9)
     >>> result.passed, pandas.DataFrame(result.leaves)
 
     Args:
         y: The labels. Rows whose label is missing count in all but the score and the rates.
-        sample_weight: Counts in the score and the rates.
+        sample_weight: NodeCounts in the score and the rates.
         min_score: The least accuracy, or R2. By default there is none.
         max_score_drop: How far the score may fall below that on the training rows; 0.1.
         max_unknown: The share of a column's rows that may hold unknown categories; 0.05.
@@ -170,7 +170,7 @@ def check(
         tested = try_on(tree, None, data, np.flatnonzero(labelled))
         score, baseline, by_chance = tree.outcome.new_score(tested, training_score, weighted)
         limits[:0] = _score_limits(score, training_score, by_chance + _optimism(tree), given)
-        compared = Comparison(tree, Counts.of_rows(tree, data.take(labelled)), weighted)
+        compared = Comparison(tree, NodeCounts.of_rows(tree, data.take(labelled)), weighted)
         changes = compared.leaf_changes(old, new, given["max_rate_change"])
         limits += [*_leaf_limit(*changes, given), *_limits_of_rates(compared, given)]
         moved = _moved(*changes)
@@ -246,10 +246,11 @@ def _moved(found: Floats, allowed: Floats) -> list[int]:
 
 
 def _limits_of_rates(compared: Comparison, given: Given) -> list[Limit]:
-    """A program that sets both of the other limits on labels has said all that it wants of them."""
+    """Their defaults give way to limits of the user's own that cover the same ground."""
+    has_own = {"max_overall_change": given["max_rate_change"] is not None}
+    has_own["max_ranking_drop"] = None not in (given["max_score_drop"], given["max_rate_change"])
     limits = [*compared.ranking_limit(given), *compared.overall_limit(given)]
-    is_taken_over = None not in (given["max_score_drop"], given["max_rate_change"])
-    return [limit for limit in limits if given[limit.name] is not None or not is_taken_over]
+    return [each for each in limits if given[each.name] is not None or not has_own[each.name]]
 
 
 def _leaf_changes(

@@ -13,14 +13,14 @@ CALIBRATION_GROUPS = 16
 
 
 @dataclass(frozen=True)
-class Ranking:
+class RankedGroups:
     """Groups from the highest prediction down. Those with the same prediction are one group."""
 
     predicted: Floats
     groups: Moments
 
     @classmethod
-    def of(cls, predicted: Floats, groups: Moments) -> "Ranking":
+    def of(cls, predicted: Floats, groups: Moments) -> "RankedGroups":
         steps, step = steps_down(predicted)
         return cls(steps, groups.pooled(step))
 
@@ -56,16 +56,16 @@ class Ranking:
         found, error, nothing = (outcome.ranking(float(x), variance, spread) for x in covariances)
         return found, error - nothing
 
-    def coarsened(self, most: int) -> "Ranking":
+    def coarsened(self, most: int) -> "RankedGroups":
         """Without empty groups; and if over `most` are left, in that many of about equal size."""
         filled = self.groups.weight > 0
         groups, predicted = self.groups.take(filled), self.predicted[filled]
         if len(predicted) <= most:
-            return Ranking(predicted, groups)
+            return RankedGroups(predicted, groups)
         middles = (groups.weight.cumsum() - groups.weight / 2) / groups.weight.sum()
         into = np.unique((middles * most).astype(int), return_inverse=True)[1]
         pooled = groups.pooled(into)
-        return Ranking(np.bincount(into, groups.weight * predicted) / pooled.weight, pooled)
+        return RankedGroups(np.bincount(into, groups.weight * predicted) / pooled.weight, pooled)
 
 
 def steps_down(predicted: Floats) -> tuple[Floats, Ints]:

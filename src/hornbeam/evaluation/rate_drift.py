@@ -5,7 +5,7 @@ So these limits allow for that as well as for chance.
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -13,8 +13,8 @@ import numpy as np
 
 from hornbeam.arrays import Floats
 from hornbeam.errors import quoted
-from hornbeam.evaluation.counts import Counts
-from hornbeam.evaluation.gains import Ranking
+from hornbeam.evaluation.counts import NodeCounts
+from hornbeam.evaluation.gains import RankedGroups
 from hornbeam.evaluation.limits import Limit, apply_limit
 from hornbeam.outcomes.base import deviations_by_chance
 from hornbeam.outcomes.moments import Moments
@@ -22,9 +22,10 @@ from hornbeam.tree.data import TreeData
 
 MATERIAL = 0.25  # of a rate or a mean: by default a smaller change passes, however certain
 CHOSEN_ROWS = 0.5  # what a training row is worth in a leaf that it helped to choose
-# The noise that the best of many splits fits, in rows' worth of its node's variance. Parting k
-# levels of pure noise at their mean explains 2/pi of their k.
+# The noise that the best of many splits fits, in rows' worth of its node's variance: this, or
+# 2 ln(columns) if that is more. Parting k levels of pure noise at their mean explains 2/pi of k.
 NOISE_IN_A_SPLIT, NOISE_IN_A_LEVEL = 4.0, 2 / np.pi
+WITH_A_GUIDE = 0.4  # of that; on noisy public tables, such trees typically lose a third as much
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Comparison:
     """Labelled new rows beside training's. `weighted` says whether training's weights count."""
 
     tree: TreeData
-    counts: Counts
+    counts: NodeCounts
     weighted: bool
 
     def moments(self, focus: int) -> tuple[Moments, Moments]:
@@ -58,20 +59,23 @@ class Comparison:
         old, new = self.moments(focus)
         predicted = tree.value[tree.leaves, focus]
         before, after = (
-            Ranking.of(predicted, x.take(tree.leaves)).strength(outcome) for x in (old, new)
+            RankedGroups.of(predicted, x.take(tree.leaves)).strength(outcome) for x in (old, new)
         )
         if before is None or after is None or tree.n_leaves == 1:
             return None
         optimism = (before[0] - outcome.ranking(0.0, 1.0, 1.0)) * self._noise_fitted(old)
-        return before[0], after[0], optimism + deviations_by_chance(1) * after[1]
+        by_chance = deviations_by_chance(1, sides=1) * np.hypot(before[1], after[1])
+        return before[0], after[0], optimism + by_chance
 
     def _noise_fitted(self, nodes: Moments) -> float:
         """How much of what the tree explains in training it would have found in pure noise."""
         tree, leaves = self.tree, nodes.take(self.tree.leaves)
         is_ordered = np.array([column.ordered for column in tree.schema.columns])[tree.column]
         in_levels = NOISE_IN_A_LEVEL * tree.n_levels * ~is_ordered
-        in_splits = NOISE_IN_A_SPLIT * np.maximum(tree.n_children - 1, 0) + in_levels
+        in_one = max(NOISE_IN_A_SPLIT, 2 * np.log(len(tree.schema.columns)))
+        in_splits = in_one * np.maximum(tree.n_children - 1, 0) + in_levels
         noise = float(in_splits @ nodes.variance / nodes.effective[0])
+        noise *= WITH_A_GUIDE if tree.settings.guide else 1
         explained = float(nodes.variance[0] - np.average(leaves.variance, weights=leaves.weight))
         return noise / explained if noise < explained else 1.0
 
@@ -97,16 +101,17 @@ class Comparison:
         """
         outcome = self.tree.outcome
         leaves = np.flatnonzero(np.isfinite(new[1] - old[1]))
-        changes = np.full((2, self.tree.n_nodes), np.nan)
+        changes, pairs = np.full((2, self.tree.n_nodes), np.nan), []
         if limit is None and len(outcome.foci) == 1:
-            before, after = self.moments(outcome.foci[0])
-            chosen = replace(before, effective=before.effective * CHOSEN_ROWS)
-            old, new = _lines(chosen), _lines(after)
-        elif limit is None:
-            old = old * [[CHOSEN_ROWS], [1], [1]]
-        if len(leaves) and outcome.scale:
-            found, usual = self._changes(old[:, leaves], new[:, leaves])
-            changes[0, leaves], changes[1, leaves] = found, usual if limit is None else limit
+            pairs.append(tuple(map(_lines, self.moments(outcome.foci[0]))))
+        if not pairs or outcome.value.shape[1] > 2:  # one rate does not tell of several classes
+            pairs.append((old, new))
+        for before, after in pairs if len(leaves) and outcome.scale else ():
+            chosen = before[:, leaves] * [[CHOSEN_ROWS], [1], [1]]
+            found, usual = self._changes(chosen, after[:, leaves])
+            own = np.array([found, usual if limit is None else np.full_like(found, limit)])
+            is_milder = own[0] * changes[1, leaves] <= changes[0, leaves] * own[1]
+            changes[:, leaves] = np.where(is_milder, changes[:, leaves], own)
         return changes[0], changes[1]
 
     def _changes(self, old: Floats, new: Floats) -> tuple[Floats, Floats]:

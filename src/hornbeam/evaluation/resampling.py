@@ -14,6 +14,7 @@ from hornbeam.threads import map_threads
 from hornbeam.tree.conditions import Condition, branch_conditions
 from hornbeam.tree.data import TreeData
 
+DISTINCT = 1 - 1 / np.e  # the share of the rows that a bootstrap sample has
 STEADY = 0.75  # the mean overlap from which a segment counts as having come back
 
 
@@ -60,6 +61,15 @@ def bootstrap(data: Dataset, random: np.random.Generator) -> Dataset:
     n_units, drawn = int(unit.max()) + 1, np.zeros(len(data))
     drawn[present] = np.bincount(random.integers(n_units, size=n_units), minlength=n_units)[unit]
     return replace(data, weights=data.row_weights() * drawn)
+
+
+def row_limits(tree: TreeData) -> dict[str, int]:
+    """The tree's limits on rows, as they should be for a sample that has only the distinct ones."""
+    least = {"min_samples_leaf": 1, "min_samples_split": 2}
+    given = {name: getattr(tree.settings, name) for name in least}
+    return {
+        name: max(round(DISTINCT * n), least[name]) for name, n in given.items() if n > least[name]
+    }
 
 
 def main_cuts(tree: TreeData) -> dict[int, list[Condition]]:

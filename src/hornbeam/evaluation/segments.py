@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hornbeam.arrays import Floats
-from hornbeam.evaluation.counts import Counts
+from hornbeam.evaluation.counts import NodeCounts
 from hornbeam.evaluation.gains import has_gains, running_share, steps_down
 from hornbeam.table.cells import plain
 from hornbeam.tree.conditions import Condition, describe, walk
@@ -35,7 +35,7 @@ class Segment:
     quartiles: tuple[float, ...] | None  # of a numeric target
 
 
-def segments_of(counts: Counts, focus: int, by_prediction: bool = False) -> list[Segment]:
+def segments_of(counts: NodeCounts, focus: int, by_prediction: bool = False) -> list[Segment]:
     """Highest rate first, and empty leaves last; or else in the tree's own order."""
     tree, groups = counts.tree, counts.leaves(focus)
     is_known = (groups.weight > 0) & counts.has_labels
@@ -72,17 +72,23 @@ def segments_of(counts: Counts, focus: int, by_prediction: bool = False) -> list
 
 def brief_rule(tree: TreeData, conditions: Iterable[Condition]) -> str:
     """Semicolons part the conditions, which may have an "and" or an "or" of their own."""
-    return "; ".join(describe(tree, each, briefly=True) for each in conditions) or "all rows"
+    parts = (describe(tree, each, briefly=True) + shared_gaps(each) for each in conditions)
+    return "; ".join(parts) or "all rows"
 
 
-def conditions_met(counts: Counts) -> Iterator[tuple[int, list[Condition]]]:
+def shared_gaps(condition: Condition) -> str:
+    """Words for the rows with gaps that C4.5 sent this way among others, which a segment counts."""
+    return ", or missing in part" * (condition.blended and condition.saw_gaps)
+
+
+def conditions_met(counts: NodeCounts) -> Iterator[tuple[int, list[Condition]]]:
     """Each leaf's conditions. They mention gaps where training's rows or these brought some."""
     tree, gaps = counts.tree, set[tuple[int, int]]()
     if counts.data is not None:
         values = counts.data.values
-        leaves = tree.router.leaves(values)
+        rows, leaves, _ = tree.router.ends(values)
         for at in tree.used_columns:
-            gaps |= {(leaf, at) for leaf in np.unique(leaves[np.isnan(values[:, at])]).tolist()}
+            gaps |= {(leaf, at) for leaf in np.unique(leaves[np.isnan(values[rows, at])]).tolist()}
     for visit in walk(tree):
         if not tree.n_children[leaf := visit.node]:
             met = visit.merged.values()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hornbeam.arrays import Floats
-from hornbeam.evaluation.gains import TOP, Ranking
+from hornbeam.evaluation.gains import TOP, RankedGroups
 from hornbeam.outcomes.base import Predictions, effective_rows
 from hornbeam.outcomes.classes import auc
 from hornbeam.outcomes.moments import Moments
@@ -45,7 +45,7 @@ def separation_of(folds: Sequence[Predictions], positive: int | None) -> Separat
 
 def share_in_top(amounts: Floats, scores: Floats, weights: Floats) -> float:
     """The share of all amounts that the TOP rows by score hold. Tied rows count in proportion."""
-    return float(Ranking.of(scores, Moments.of_rows(amounts, weights)).gain_at(TOP))
+    return float(RankedGroups.of(scores, Moments.of_rows(amounts, weights)).gain_at(TOP))
 
 
 def _by_class(fold: Predictions, positive: int | None) -> list[tuple[float, ...]]:

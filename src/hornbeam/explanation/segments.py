@@ -1,10 +1,11 @@
 """The public `segments`."""
 
 import sys
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from hornbeam.errors import not_found
-from hornbeam.evaluation.counts import Counts
+from hornbeam.evaluation.counts import NodeCounts
 from hornbeam.evaluation.segments import Segment
 from hornbeam.presentation.segments import SegmentTable
 from hornbeam.presentation.terminal import Screen
@@ -15,10 +16,14 @@ ORDERS = "rate", "prediction"
 
 
 class Segments(Listing[Segment]):
-    """A list that prints as the table that it was made from. It keeps none of the rows."""
+    """A list that prints as a table. It keeps that text, and none of the rows that were counted."""
+
+    def __init__(self, entries: Iterable[Segment] = (), text: str = "") -> None:
+        super().__init__(entries)
+        self.text = text
 
     def __str__(self) -> str:
-        return self.remark
+        return self.text
 
 
 def segments(
@@ -39,16 +44,16 @@ def segments(
         X, y: The rows to count; by default training's. Without `y` there are sizes but no rates.
         positive: The class whose rate is given; by default the one that the tree shows, or else
             the rarest.
-        sample_weight: Counts in every figure but `rows`.
+        sample_weight: NodeCounts in every figure but `rows`.
         order: By the "rate" in the rows counted, or by the tree's "prediction", as a cut-off goes.
     """
     tree = single_target(model, "segments")
-    table = segment_table(Counts.of(tree, X, y, sample_weight), positive, order)
+    table = segment_table(NodeCounts.of(tree, X, y, sample_weight), positive, order)
     screen = Screen(encoding=Screen.of(sys.stdout).encoding)
     return Segments(table.segments, table.text(screen, "the list holds them all"))
 
 
-def segment_table(counts: Counts, positive: Any, order: str) -> SegmentTable:
+def segment_table(counts: NodeCounts, positive: Any, order: str) -> SegmentTable:
     if order not in ORDERS:
         raise not_found("order", order, ORDERS)
     return SegmentTable(counts, counts.tree.outcome.focus(positive), order == "prediction")

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from hornbeam.errors import HornbeamError, check_count, quoted
-from hornbeam.evaluation.counts import Counts
+from hornbeam.evaluation.counts import NodeCounts
 from hornbeam.evaluation.gains import TOP
-from hornbeam.evaluation.resampling import STEADY, Refit, main_cuts, refits_of
+from hornbeam.evaluation.resampling import STEADY, Refit, main_cuts, refits_of, row_limits
 from hornbeam.evaluation.segments import segments_of
 from hornbeam.explanation.stability_findings import ColumnStability, SegmentStability, Stability
 from hornbeam.learners.parameters import seed_of
@@ -75,16 +75,23 @@ def stability_on(
     is_serial = learner_of(tree.settings).is_mostly_serial and data.source is None
     if is_serial and data.values.size < THREADED_CELLS:
         threads, n_jobs = thread_count(n_jobs), 1
-    learn = recipe.changed(n_jobs=n_jobs).learn if recipe else relearner(tree, data, n_jobs)[0]
+    if recipe is None:
+        learn = relearner(tree, data, n_jobs, **row_limits(tree))[0]
+    else:  # a search finds limits of its own
+        limits = {} if tree.settings.tuned else row_limits(tree)
+        learn = recipe.changed(n_jobs=n_jobs, **limits).learn
     refits = refits_of(tree, data, learn, repeats, seed, threads)
     overlaps = np.mean([refit.overlaps for refit in refits], axis=0)
     kept = np.where(np.isnan(overlaps), np.array(None), overlaps)
+    counts = NodeCounts.of_rows(tree, data)
     segments = [
         SegmentStability(x.node, kept[x.node], x.rows, x.rule)
-        for x in segments_of(Counts.of_rows(tree, data), tree.outcome.focus())
+        for x in segments_of(counts, tree.outcome.focus())
     ]
     agreement = float(np.mean([refit.agreement for refit in refits]))
     summary = _summary(tree, refits, segments, agreement)
+    if not counts.is_training and tree.settings.prune != "holdout":  # whose nodes lack some rows
+        summary += " These are not the rows that it learnt from."
     sizes = [refit.n_leaves for refit in refits]
     return Stability(summary, repeats, agreement, sizes, _columns(tree, refits), segments)
 
@@ -134,36 +141,38 @@ def _cut_words(tree: TreeData, branches: list[Condition]) -> str:
 
 def _commonest(cuts: list[str]) -> str:
     for words, times in Counter(cuts).most_common(1):
-        return words if times == len(cuts) else f"{words} in {percent(times / len(cuts))}"
+        if times < SOME * len(cuts):
+            return "no usual grouping"
+        return words + f" ({percent(times / len(cuts))} of them)" * (times < len(cuts))
     return ""
 
 
 def _summary(
     tree: TreeData, refits: list[Refit], segments: list[SegmentStability], agreement: float
 ) -> str:
-    grown = f"Grown again on {len(refits):,} resamples"
     same_root = sum(refit.root == tree.column[0] for refit in refits)
+    grown = f"Of {len(refits):,} trees grown on resampled rows, {same_root or 'none'}"
     if tree.n_leaves == 1:
-        verdict = "Yes" if same_root >= ALL * len(refits) else "Perhaps not"
-        return f"{verdict}: {grown.lower()}, the tree stays a single leaf in {same_root:,}."
-    steady = [each.rows for each in segments if (each.kept_together or 0) >= STEADY]
-    covered, start = sum(steady) / sum(each.rows for each in segments), same_root / len(refits)
+        verdict = "Yes." if same_root >= ALL * len(refits) else "Perhaps not."
+        return f"{verdict} {grown} stayed a single leaf, as it is."
+    steady = [each.node for each in segments if (each.kept_together or 0) >= STEADY]
+    covered, start = tree.rows[steady].sum() / tree.rows[0], same_root / len(refits)
     shares = tree.importances()
     reused = np.mean([shares[list(refit.cuts)].sum() for refit in refits])
     verdicts = {
         "Yes, much the same tree.": covered >= ALL,
-        "Mostly the same tree.": covered >= MOST,
+        "Mostly the same segments.": covered >= MOST,
         "In part: it starts the same way, but its details change.": start >= MOST,
         "In part: some segments come back.": covered >= SOME,
         "In part: it goes by the same columns, but cuts them differently.": reused >= ALL,
         "No, expect a different tree.": True,
     }
-    same = f"On average, {percent(agreement)} of the rows get the same class."
+    back = f"None of its {len(segments):,} segments came back."
+    if steady:
+        back = f"{len(steady):,} of its {len(segments):,} segments came back"
+        back += f", with {percent(covered)} of the rows."
+    same = f"On average, {percent(agreement)} of the rows got the same class."
     if len(tree.outcome.foci) == 1:
-        same = f"On average, {percent(agreement)} of its top {percent(TOP)} of rows stay there."
-    return (
-        f"{next(words for words, holds in verdicts.items() if holds)} {grown}, it asks first about "
-        f"{quoted(tree.asked(0).name)} in {same_root:,}, and {len(steady):,} of its "
-        f"{len(segments):,} segments, with {percent(covered)} of the rows, "
-        f"{'comes' if len(steady) == 1 else 'come'} back. {same}"
-    )
+        same = f"On average, {percent(agreement)} of its top {percent(TOP)} of rows stayed there."
+    verdict = next(words for words, holds in verdicts.items() if holds)
+    return f"{verdict} {grown} began with {quoted(tree.asked(0).name)}, as it does. {back} {same}"

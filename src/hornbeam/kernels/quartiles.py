@@ -7,21 +7,27 @@ sorted entries to its children keeps them sorted.
 import numpy as np
 
 from hornbeam.arrays import Floats, Ints
-from hornbeam.native.decorators import helper, inlined, kernel
+from hornbeam.native.decorators import helper, kernel
 from hornbeam.native.types import Float64s, Float64s2D, Int32s, Int64s2D, UInt64s
 
 
-@inlined
-def _value_at(y: Floats, run: Ints, reached: Floats, position: int) -> float:
-    """The target of the row at a position. With weights, rows take up room in proportion."""
-    low, high = (0, len(run) - 1) if len(reached) else (position, position)
-    while low < high:
-        middle = (low + high) // 2
-        if reached[middle] > (position + 0.5) * reached[-1] / len(run):
-            high = middle
-        else:
-            low = middle + 1
-    return y[np.uint32(run[low])]  # type: ignore[no-any-return]
+@helper
+def _window_mean(y: Floats, run: Ints, reached: Floats, start: float) -> float:
+    """The mean target over one average row's worth of weight, from `start` such rows in.
+
+    With equal weights, that is the usual interpolation between two neighbours.
+    """
+    unit, at, last = reached[-1] / len(run), 0, len(run) - 1
+    low, high = start * unit, (start + 1) * unit
+    while at < last:
+        middle = (at + last) // 2
+        at, last = (at, middle) if reached[middle] > low else (middle + 1, last)
+    mean: float = y[np.uint32(run[at])]
+    while at + 1 < len(run) and reached[at] < high:
+        rise = y[np.uint32(run[at + 1])] - y[np.uint32(run[at])]
+        mean += rise * ((high - reached[at]) / unit)
+        at += 1
+    return mean
 
 
 @helper
@@ -57,9 +63,13 @@ def node_quartiles(
             reached[at] = total
         for quarter in range(3 if len(run) else 0):
             position, part = divmod((len(run) - 1) * (quarter + 1), 4)
-            low = _value_at(y, run, reached, position)
-            high = _value_at(y, run, reached, position + (part > 0))
-            found[node, quarter] = low + (high - low) * part / 4
+            if len(reached):
+                value = _window_mean(y, run, reached, position + part / 4)
+            else:
+                low, high = y[np.uint32(run[position])], y[np.uint32(run[position + (part > 0)])]
+                value = low + (high - low) * part / 4
+            # Rounding must not put them out of order.
+            found[node, quarter] = max(value, found[node, quarter - 1]) if quarter else value
         for child in range(first_child, first_child + n_children[node] - 1):
             _bring_forward(entries[ranges[child, 0] : ranges[node, 1]], spare, ranges[child, 1])
         first_child += n_children[node]

@@ -3,7 +3,7 @@
 import warnings
 from typing import Any
 
-from hornbeam.evaluation.counts import Counts
+from hornbeam.evaluation.counts import NodeCounts
 from hornbeam.evaluation.cutoff import Ladder, cut_at, flagged_class, one_aim
 from hornbeam.model.tree import Tree
 from hornbeam.presentation.cutoff import flags_nothing
@@ -44,7 +44,9 @@ def with_cutoff(
     """
     tree = single_target(model, "A cut-off")
     aim, target = one_aim(locals())
-    ladder = Ladder(Counts.of(tree, X, y, sample_weight), focus := flagged_class(tree, positive))
+    ladder = Ladder(
+        NodeCounts.of(tree, X, y, sample_weight), focus := flagged_class(tree, positive)
+    )
     tree = cut_at(tree, focus, ladder.chance_for(aim, target))
     if remark := flags_nothing(tree):
         warnings.warn(remark, stacklevel=2)

@@ -1,5 +1,6 @@
 """The public `Tree`, which adds printing, drawing and pickling to a tree's data; and `prune`."""
 
+import warnings
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -64,7 +65,16 @@ def prune(model: Any, *, max_leaf_nodes: int | None = None, ccp_alpha: float | N
     if ccp_alpha is not None:
         if not (isinstance(ccp_alpha, Real) and float(ccp_alpha) >= 0):
             raise HornbeamError(f"ccp_alpha must be a number of at least 0, not {ccp_alpha!r}.")
-        return Tree.of(prune_by_alpha(tree, ccp_alpha))
+        return _pruned(prune_by_alpha(tree, ccp_alpha))
     if not (isinstance(max_leaf_nodes, Integral) and int(max_leaf_nodes) >= 1):
         raise HornbeamError(f"max_leaf_nodes must be at least 1, not {max_leaf_nodes!r}.")
-    return Tree.of(prune_to_size(tree, int(max_leaf_nodes)))
+    return _pruned(prune_to_size(tree, int(max_leaf_nodes)))
+
+
+def _pruned(tree: TreeData) -> Tree:
+    if tree.settings.cutoff is not None:
+        from hornbeam.presentation.cutoff import flags_nothing
+
+        if remark := flags_nothing(tree):
+            warnings.warn(f"{remark} Set the cut-off again after pruning.", stacklevel=3)
+    return Tree.of(tree)

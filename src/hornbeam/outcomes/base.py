@@ -283,7 +283,7 @@ class Outcome(Statistics, ABC):
     def moments(self, focus: int, weighted: bool = True) -> Moments:
         """Of each node's rows. Sample weights count only if `weighted`, where that can be told."""
 
-    def effective_rows(self, weighted: bool = True) -> Floats:
+    def effective_sizes(self, weighted: bool = True) -> Floats:
         return self.effective[:, 0] if weighted and self.effective.size else self.rows
 
     @staticmethod
@@ -353,9 +353,9 @@ def effective_rows(weights: Floats) -> float:
     return float(1 / np.square(weights / weights.sum()).sum())
 
 
-def deviations_by_chance(n_tests: int) -> float:
+def deviations_by_chance(n_tests: int, sides: int = 2) -> float:
     """How many standard errors the greatest of some figures may be off by chance (Bonferroni)."""
-    return -NormalDist().inv_cdf(FALSE_ALARMS / 2 / n_tests)
+    return -NormalDist().inv_cdf(FALSE_ALARMS / sides / n_tests)
 
 
 def chance_change(variance: Any, old_rows: Any, new_rows: Any) -> Floats:

@@ -156,6 +156,10 @@ class Classes(Outcome):
         factors, rows = np.array(self.settings.class_weight or 1.0), self.class_rows.copy()
         return np.asarray(np.divide(self.class_weights, factors, out=rows, where=factors > 0))
 
+    @cached_property
+    def _sample_weight(self) -> Floats:
+        return np.asarray(self.sample_weights.sum(axis=1))
+
     def costs(self, n_classes: int) -> Floats:
         """By true class and then prediction. The last line is for classes that training lacked."""
         known = 1 - np.eye(n_classes) if self.settings.costs is None else self.settings.costs
@@ -337,8 +341,9 @@ class Classes(Outcome):
 
     def moments(self, focus: int, weighted: bool = True) -> Moments:
         counts = self._counts(weighted)
-        rate = ratio(counts[:, focus], weight := counts.sum(axis=1))
-        return Moments(self.rows, weight, self.effective_rows(weighted), rate, rate * (1 - rate))
+        weight = self.rows if counts is self.class_rows else self._sample_weight
+        rate = ratio(counts[:, focus], weight).clip(max=1)
+        return Moments(self.rows, weight, self.effective_sizes(weighted), rate, rate * (1 - rate))
 
     @staticmethod
     def amounts(truth: Floats, focus: int) -> Floats:

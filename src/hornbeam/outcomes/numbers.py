@@ -171,7 +171,7 @@ class Numbers(Outcome):
 
     def moments(self, focus: int, weighted: bool = True) -> Moments:
         mean = np.where(self.weight > 0, self.mean[:, 0], 0)
-        return Moments(self.rows, self.weight, self.effective_rows(), mean, self.spread[:, 0] ** 2)
+        return Moments(self.rows, self.weight, self.effective_sizes(), mean, self.spread[:, 0] ** 2)
 
     @staticmethod
     def interval(groups: Moments) -> tuple[Floats, Floats]:

@@ -266,10 +266,10 @@ class ClassWording(Wording):
             label = self.screen.show(quoted(tree.classes[tree.decision[tree.leaves[0], 0]]))
             yield f"Every leaf predicts {label}, so go by the rates."
         if tree.settings.cutoff is not None:
-            from hornbeam.evaluation.counts import Counts
+            from hornbeam.evaluation.counts import NodeCounts
             from hornbeam.presentation.cutoff import cutoff_sentences
 
-            yield from self.screen.paragraphs(cutoff_sentences(Counts.of(tree)))
+            yield from self.screen.paragraphs(cutoff_sentences(NodeCounts.of(tree)))
         if tree.settings.guide and tree.n_leaves > 1 and not np.allclose(tree.value, tree.observed):
             yield '"chance" is the rate to expect in new rows, allowing for luck in small leaves.'
 

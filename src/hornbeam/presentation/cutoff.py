@@ -1,7 +1,7 @@
 """A tree's cut-off in words: the rule, and what it reaches."""
 
 from hornbeam.errors import quoted
-from hornbeam.evaluation.counts import Counts
+from hornbeam.evaluation.counts import NodeCounts
 from hornbeam.evaluation.cutoff import Ladder, Reached
 from hornbeam.outcomes.classes import reaches
 from hornbeam.tree.data import TreeData
@@ -16,7 +16,7 @@ def cutoff_rule(tree: TreeData) -> str:
     return f"A cut-off predicts {label} where its chance is {least} or more."
 
 
-def cutoff_sentences(counts: Counts) -> list[str]:
+def cutoff_sentences(counts: NodeCounts) -> list[str]:
     """The rule, and then what it does to the rows. Empty if the tree has no cut-off."""
     if (cutoff := counts.tree.settings.cutoff) is None:
         return []
@@ -24,7 +24,7 @@ def cutoff_sentences(counts: Counts) -> list[str]:
     return [cutoff_rule(counts.tree), _reach(counts, reached, counts.tree.classes[cutoff.flagged])]
 
 
-def _reach(counts: Counts, reached: Reached, label: object) -> str:
+def _reach(counts: NodeCounts, reached: Reached, label: object) -> str:
     said = f"It flags {counted(reached.segments, 'segment')}, with {percent(reached.share, 1)} of "
     said += f"the {counts.extent}."
     if reached.recall is None or reached.precision is None:

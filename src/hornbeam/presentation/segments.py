@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from hornbeam.evaluation.counts import Counts
-from hornbeam.evaluation.gains import TOP, Ranking, has_gains
+from hornbeam.evaluation.counts import OVERLAP, NodeCounts
+from hornbeam.evaluation.gains import TOP, RankedGroups, has_gains
 from hornbeam.evaluation.segments import Segment, segments_of
 from hornbeam.presentation.base import Wording
 from hornbeam.presentation.cutoff import cutoff_sentences
@@ -14,6 +14,7 @@ from hornbeam.presentation.terminal import DIM, Screen, aligned, display_width, 
 from hornbeam.wording import amount, counted, percent
 
 MOST_PRINTED = 64
+FIRST_TO_GO = "share", "lift", "expected", "cumulative", "interval"  # from a narrow terminal
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class SegmentColumn:
 
 @dataclass(frozen=True)
 class SegmentTable:
-    counts: Counts
+    counts: NodeCounts
     focus: int
     by_prediction: bool = False
 
@@ -46,10 +47,10 @@ class SegmentTable:
         return wording_of(self.counts.tree)
 
     @cached_property
-    def ranking(self) -> Ranking:
+    def ranking(self) -> RankedGroups:
         """In the order of the tree's predictions, which owes nothing to new rows' labels."""
         tree = self.counts.tree
-        return Ranking.of(tree.value[tree.leaves, self.focus], self.counts.leaves(self.focus))
+        return RankedGroups.of(tree.value[tree.leaves, self.focus], self.counts.leaves(self.focus))
 
     @property
     def has_gains(self) -> bool:
@@ -89,6 +90,8 @@ class SegmentTable:
                 "The segments were chosen on these very rows, so the intervals are too narrow, and "
                 "new rows will differ less from one segment to another."
             )
+        elif counts.may_overlap_training:
+            yield OVERLAP
         elif self.has_gains and not self.is_in_own_order:
             yield (
                 "These rows' own figures set the order, which differs from the tree's. So the "
@@ -98,6 +101,11 @@ class SegmentTable:
             yield "This model does not say how uneven its weights were; the intervals ignore that."
         if counts.tree.blends and any(each.rows % 1 for each in self.segments):
             yield "A row with a gap is shared among segments, so counts can be fractions."
+
+    def key(self, columns: list[SegmentColumn]) -> Iterator[str]:
+        for column in columns:
+            if column.key == "expected":
+                yield f'"{column.title}" is what the tree itself expects of a new row there.'
 
     # Figures
 
@@ -135,11 +143,15 @@ class SegmentTable:
     def text(self, screen: Screen, how_to_see_all: str) -> str:
         """Each rule stands beside its figures if all have room there, and otherwise under them."""
         shown, columns = self.segments[:MOST_PRINTED], list(self.columns())
-        rows = [["segment", *(screen.show(column.title) for column in columns)]]
-        rows += ([str(x.node), *(screen.show(c.cell(x)) for c in columns)] for x in shown)
+        for spared in (None, *FIRST_TO_GO):
+            columns = [column for column in columns if column.key != spared]
+            rows = [["segment", *(screen.show(column.title) for column in columns)]]
+            rows += ([str(x.node), *(screen.show(c.cell(x)) for c in columns)] for x in shown)
+            sides = "".join(column.side for column in columns)
+            figures = aligned(rows, "<" + sides)
+            if not screen.is_terminal or max(map(display_width, figures)) <= screen.width:
+                break
         rules = [screen.show(each.rule) for each in shown]
-        sides = "".join(column.side for column in columns)
-        figures = aligned(rows, "<" + sides)
         if max(map(display_width, figures)) + 2 + max(map(display_width, rules)) <= screen.width:
             header, *rest = (
                 [a, rule, *b] for (a, *b), rule in zip(rows, ["rule", *rules], strict=True)
@@ -152,5 +164,6 @@ class SegmentTable:
                 lines += [line, *(screen.paint(f"    {part}", DIM) for part in below)]
         if rest_count := len(self.segments) - len(shown):
             lines.append(f"and {rest_count:,} more; {how_to_see_all}")
-        parts = [screen.paragraphs(self.opening()), lines, screen.paragraphs(self.caveats())]
+        notes = [*self.caveats(), *self.key(columns)]
+        parts = [screen.paragraphs(self.opening()), lines, screen.paragraphs(notes)]
         return screen.spell("\n\n".join("\n".join(part) for part in parts if part))

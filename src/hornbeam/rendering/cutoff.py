@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from hornbeam.evaluation.counts import OVERLAP
 from hornbeam.evaluation.cutoff import Ladder, Reached
 from hornbeam.evaluation.segments import segments_of
 from hornbeam.presentation.cutoff import cutoff_sentences
@@ -38,7 +39,9 @@ def cutoff_text(tree: TreeData, ladder: Ladder, screen: Screen) -> str:
         screen.paragraphs(cutoff_sentences(counts)),
         screen.table(header, lines, "<>>>>>>"),
         listed,
-        screen.paragraphs([caution] * counts.is_training),
+        screen.paragraphs(
+            [caution] if counts.is_training else [OVERLAP] * counts.may_overlap_training
+        ),
     ]
     return "\n\n".join("\n".join(part) for part in parts if part)
 

@@ -74,12 +74,24 @@ def _rates(wording: Wording, leaf: LeafChange) -> list[str]:
     return ["-" if rate is None else wording.rate(rate) for rate in rates]
 
 
+def _is_about_other_classes(leaf: LeafChange) -> bool:
+    """Whether how often it is right has changed more than the rate that the tree shows."""
+    if leaf.positive_rate is None or leaf.training_positive_rate is None:
+        return False
+    of_positive = abs(leaf.positive_rate - leaf.training_positive_rate)
+    return abs((leaf.rate or 0) - (leaf.training_rate or 0)) > of_positive + 1e-9
+
+
 def _moved(wording: Wording, result: Check) -> Iterator[str]:
     tree, leaves = wording.tree, {leaf.leaf: leaf for leaf in result.leaves}
     for leaf in result.moved[:MOST_NAMED]:
-        now, before = _rates(wording, leaves[leaf])
+        own, what = leaves[leaf], ""
+        now, before = _rates(wording, own)
+        if _is_about_other_classes(own):
+            now, before = (wording.rate(x or 0) for x in (own.rate, own.training_rate))
+            what = f" {wording.rate_heading}"
         rule = brief_rule(tree, visit_path(tree, leaf)[-1].merged.values())
-        yield f"Segment {leaf} moved from {before} to {now}: {rule}."
+        yield f"Segment {leaf} moved from {before} to {now}{what}: {rule}."
     if rest := result.moved[MOST_NAMED:]:
         yield f"Also moved: {series(list(map(str, rest)), MOST_ROWS)}."
 

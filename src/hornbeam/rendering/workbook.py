@@ -19,7 +19,7 @@ SHEET, NOTES = "Segments", "How it was made"
 RULE_WIDTH, NOTE_WIDTH = 60, 100  # characters
 LINE_HEIGHT, TALLEST = 15, 409  # points
 MOST_MARKERS, MOST_POINTS = 40, 200
-POINTS_AT = 3  # a column of the notes
+QUARTILES = "lower_quartile", "median", "upper_quartile"
 SHARE = "0.0%"
 
 
@@ -35,9 +35,7 @@ def segment_record(segment: Segment) -> dict[str, Any]:
     """A segment with one figure to a column, for files."""
     record = dict(vars(segment))
     quartiles = record.pop("quartiles") or (None, None, None)
-    return record | dict(
-        zip(("lower_quartile", "median", "upper_quartile"), quartiles, strict=True)
-    )
+    return record | dict(zip(QUARTILES, quartiles, strict=True))
 
 
 def write_workbook(
@@ -52,10 +50,11 @@ def write_workbook(
         _add_table(book, sheet := book.add_worksheet(SHEET), fields, records)
         notes = book.add_worksheet(NOTES)
         meanings = [(each.title, each.meaning) for each in fields]
-        _add_notes(book, notes, [*_method(table, sources), None, *meanings])
+        _add_notes(book, notes, lines := [*_method(table, sources), None, *meanings])
         if table.has_gains:
             corner = (len(records) + 2, 1) if len(records) <= MOST_MARKERS else (1, len(fields) + 1)
-            sheet.insert_chart(*corner, _gains_chart(book, notes, table), {"object_position": 2})
+            chart = _gains_chart(book, notes, len(lines) + 1, table)
+            sheet.insert_chart(*corner, chart, {"object_position": 2})
 
 
 def _fields(table: SegmentTable) -> Iterator[Field]:
@@ -104,26 +103,25 @@ def _add_table(book: Any, sheet: Any, fields: list[Field], records: list[dict[st
     _fit_to_page(sheet)
 
 
-def _gains_chart(book: Any, notes: Any, table: SegmentTable) -> Any:
-    """Its points have cells of their own, so that sorting the table leaves it whole."""
+def _gains_chart(book: Any, notes: Any, row: int, table: SegmentTable) -> Any:
+    """Its points go in the notes, from `row` down, so that sorting the table leaves it whole."""
     ranking = table.ranking.coarsened(MOST_POINTS)
-    points = {"Chart: share of the rows": ranking.shares, "Chart: gain": ranking.gains}
+    points = {"Chart: share of rows": ranking.shares, "Chart: gain": ranking.gains}
     heading, style = (
         book.add_format(HEADING),
-        book.add_format({"num_format": SHARE, "valign": "top"}),
+        book.add_format({"num_format": SHARE, "align": "left"}),
     )
-    for at, (title, shares) in enumerate(points.items(), POINTS_AT):
-        notes.set_column(at, at, len(title) + 2)
-        write_cell(notes, 0, at, title, heading)
-        notes.write_column(1, at, [0, *shares.tolist()], style)
-    chart, last = (
-        book.add_chart({"type": "scatter", "subtype": "straight"}),
-        len(ranking.shares) + 1,
-    )
-    share, gain = ([NOTES, 1, at, last, at] for at in (POINTS_AT, POINTS_AT + 1))
+    for at, (title, shares) in enumerate(points.items()):
+        write_cell(notes, row, at, title, heading)
+        notes.write_column(row + 1, at, [0, *shares.tolist()], style)
+    chart = book.add_chart({"type": "scatter", "subtype": "straight"})
+    share, gain = ([NOTES, row + 1, at, row + 1 + len(ranking.shares), at] for at in (0, 1))
     colour = class_colour(0)
     dots = {"type": "circle", "size": 5, "fill": {"color": colour}, "border": {"color": colour}}
-    own = {"line": {"color": colour, "width": 2}, "marker": dots if last <= MOST_MARKERS else {}}
+    own = {
+        "line": {"color": colour, "width": 2},
+        "marker": dots if len(ranking.shares) <= MOST_MARKERS else {},
+    }
     chart.add_series(
         {"name": "Segments, by expected figure", "categories": share, "values": gain, **own}
     )

@@ -14,6 +14,7 @@ from msgspec import structs
 from hornbeam.arrays import Floats, Ints
 from hornbeam.candidates.replay import Replay
 from hornbeam.errors import HornbeamError, UnknownCategoryWarning, quoted
+from hornbeam.evaluation.counts import OVERLAP, may_overlap_training
 from hornbeam.evaluation.scores import Evaluation, Fold, pooled, run_folds, summarise, try_on
 from hornbeam.learners.recipe import Recipe, recipe_of
 from hornbeam.learners.relearning import relearner
@@ -26,10 +27,6 @@ from hornbeam.tree.data import TreeData, single_target
 from hornbeam.tuning.search import Tuning
 
 TELLING_COUNTS = 6  # fewer counts than this may all agree with training's by chance
-_OVERLAP = (
-    "These rows fill the leaves much as the training rows did, so the two tables may share rows; "
-    "if they do, the score is too good."
-)
 _TUNED = (
     "Tuning chose its settings and size on these same rows, so the score is optimistic; a report "
     "written while tuning, or on new rows, has a fair one."
@@ -165,7 +162,7 @@ def _other_table(tree: TreeData, data: Dataset, has_every_column: bool) -> Asses
         if not has_every_column:
             doubt = "the table lacks some columns that training had"
         return replace(test, basis=Basis.TRAINING, doubt=doubt)
-    return replace(test, doubt=_OVERLAP if may_overlap_training(tree, extra) else "")
+    return replace(test, doubt=OVERLAP if may_overlap_training(tree, extra) else "")
 
 
 def _encode(tree: TreeData, X: Any, y: Any, sample_weight: Any) -> tuple[Dataset, bool, int]:
@@ -207,9 +204,3 @@ def adds_held_out_rows(tree: TreeData, data: Dataset) -> bool:
         return False
     ours, theirs = map(structs.astuple, (data.profile(), tree.profile))
     return np.allclose(ours, theirs, atol=0) and may_overlap_training(tree, extra_rows(tree, data))
-
-
-def may_overlap_training(tree: TreeData, extra: Floats) -> bool:
-    """Whether `extra_rows` looks like the training table's, with some added or taken away."""
-    ratio = 1 + extra.sum() / tree.rows[0]
-    return bool((ratio < 2.1 and (extra >= 0).all()) or (ratio > 0.6 and (extra <= 0).all()))

@@ -91,7 +91,9 @@ def routing_table(view: View, opens_at: Ints) -> dict[str, Any]:
     for visit in walk(tree):
         words = in_words(tree, visit.branch) if visit.branch else ""
         condition[visit.node] = wordings.setdefault(words, len(wordings))
-        remark[visit.node] = wordings.setdefault(view.wording.adjustment(visit.node), len(wordings))
+        remark[visit.node] = wordings.setdefault(
+            view.wording.overruling(tree.value[visit.node]), len(wordings)
+        )
     return {
         "nChildren": tree.n_children.tolist(),
         "firstChild": np.where(tree.n_children > 0, tree.first_child, 0).tolist(),

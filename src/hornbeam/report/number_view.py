@@ -53,7 +53,7 @@ class NumberView(View):
         piece = (value - low) / (high - low or 1), self.style.colour(node)
         if self.tree.quartiles.size:
             quartiles = self.style.quartiles(node)
-            return [piece], quartiles, f"quartiles {quartiles}"
+            return [piece], quartiles, quartiles
         spread = f"± {self.style.number(self.tree.spread[node, 0])}"
         return [piece], f"{self.style.number(value)} {spread}", spread
 
@@ -79,6 +79,8 @@ class NumberView(View):
         np.add.at(counts, (tree.router.leaves(data.values), axis.bins(data.y[:, 0], BINS)), 1)
         which = "training" if self.test.is_training_table else "new"
         caption = f"{self.target}, in the {which} rows here"
+        if data.y.min() < axis.low or data.y.max() > axis.high:
+            caption += "; the end bars take in what lies beyond"
         for own in tree.sum_below(counts)[nodes]:
             heights = np.ceil(100 * own / (own.max() or 1)).astype(int).tolist()
             histogram = Histogram(heights, [label for _, label in axis.ticks], caption)

@@ -26,7 +26,7 @@ from hornbeam.report.leaf_rules import rule_table
 from hornbeam.report.number_view import NumberView
 from hornbeam.report.panels import node_panels
 from hornbeam.report.ranking import calibration_chart, gains_chart
-from hornbeam.report.segments import segment_section, segment_table
+from hornbeam.report.segments import counted_segments, segment_section
 from hornbeam.report.sizes import Sizes
 from hornbeam.report.stability import stability_section
 from hornbeam.report.summary import summary_of
@@ -90,7 +90,7 @@ def _content(test: Assessment) -> dict[str, Any]:
     sizes = Sizes(view)
     curve, side_by_side = sizes.curve(), top_down_leaves(view)
     boxes = draw(view, sizes.worth, sizes.nodes_within(side_by_side))
-    steps, segments = sizes.steps(curve), segment_table(test)
+    steps, segments = sizes.steps(curve), counted_segments(test)
     return {
         "tree": tree,
         "view": view,

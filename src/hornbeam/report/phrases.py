@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from hornbeam.errors import quoted
+from hornbeam.evaluation.segments import shared_gaps
 from hornbeam.rendering.figures.style import MOST_LEVELS
 from hornbeam.tree.conditions import Condition, describe, is_range
 from hornbeam.tree.data import TreeData
@@ -47,6 +48,7 @@ def phrase(tree: TreeData, condition: Condition, every_route: bool) -> Phrase:
     )
     values = whole.removesuffix(", or missing")
     gaps, fold, folded = whole.removeprefix(values), "", ""
+    gaps += shared_gaps(condition) * (not every_route)
     rest = sorted(condition.levels or ())[MOST_LEVELS:]
     if len(rest) > 1 and not is_range(tree, condition):
         fold = f"or {len(rest):,} others"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hornbeam.arrays import Floats
-from hornbeam.evaluation.gains import CALIBRATION_GROUPS, TOP, Ranking, has_gains
+from hornbeam.evaluation.gains import CALIBRATION_GROUPS, TOP, RankedGroups, has_gains
 from hornbeam.evaluation.scores import Fold
 from hornbeam.outcomes.moments import Moments
 from hornbeam.presentation.segments import SegmentTable
@@ -29,7 +29,7 @@ class Calibration:
 
 def gains_chart(test: Assessment, table: SegmentTable) -> LineChart | None:
     """Several folds' curves are averaged, as their shares in the top rows are in the summary."""
-    folds = [Ranking.of(*_rows_of(fold, table.focus)) for fold in test.folds]
+    folds = [RankedGroups.of(*_rows_of(fold, table.focus)) for fold in test.folds]
     folds = [each for each in folds if has_gains(each.groups)]
     if not (folds and table.has_gains) or test.tree.n_leaves == 1:
         return None
@@ -52,7 +52,7 @@ def gains_chart(test: Assessment, table: SegmentTable) -> LineChart | None:
         Line.through("held-out", f"{test.rows_name.capitalize()}s", across, STEPS, up, gains)
     )
     caption = (
-        f"How much of {total} is gained by taking rows from the highest prediction down. Among "
+        f"The share of {total} that is found by working from the highest prediction down. Among "
         f"{test.rows_name}s, the top {percent(TOP)} hold {percent(np.interp(TOP, STEPS, gains))}."
     )
     return LineChart(across, up, lines, caption)
@@ -63,7 +63,7 @@ def calibration_chart(view: View, table: SegmentTable) -> Calibration | None:
     if test.tree.n_leaves == 1:
         return None
     predicted, rows = zip(*(_rows_of(fold, table.focus) for fold in test.folds), strict=True)
-    ranking = Ranking.of(np.concatenate(predicted), Moments.joined(rows))
+    ranking = RankedGroups.of(np.concatenate(predicted), Moments.joined(rows))
     points = ranking.coarsened(POOLED_GROUPS if len(rows) > 1 else CALIBRATION_GROUPS)
     observed = points.groups.mean
     low, high = np.where(

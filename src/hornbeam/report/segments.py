@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from hornbeam.evaluation.counts import Counts
+from hornbeam.evaluation.counts import NodeCounts
 from hornbeam.evaluation.segments import conditions_met
 from hornbeam.presentation.segments import SegmentColumn, SegmentTable
 from hornbeam.report.assessment import Assessment
@@ -26,9 +26,9 @@ class SegmentSection:
     lines: list[SegmentLine]
 
 
-def segment_table(test: Assessment) -> SegmentTable:
+def counted_segments(test: Assessment) -> SegmentTable:
     tree = test.tree
-    counts = Counts.of(tree) if test.is_training_table else Counts.of_rows(tree, test.data)
+    counts = NodeCounts.of(tree) if test.is_training_table else NodeCounts.of_rows(tree, test.data)
     return SegmentTable(counts, tree.outcome.focus())
 
 
@@ -47,4 +47,6 @@ def segment_section(table: SegmentTable) -> SegmentSection | None:
         SegmentLine(x.node, phrases(tree, met[x.node], False), [each.cell(x) for each in columns])
         for x in shown
     ]
-    return SegmentSection(" ".join(caption), " ".join(table.caveats()), columns, lines)
+    return SegmentSection(
+        " ".join(caption), " ".join([*table.caveats(), *table.key(columns)]), columns, lines
+    )

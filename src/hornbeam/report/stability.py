@@ -14,7 +14,7 @@ from hornbeam.report.assessment import Assessment
 from hornbeam.report.panels import anonymised
 from hornbeam.tuning.search import Tuning
 
-FEW_CELLS, MOST_CELLS, FEW_REPEATS = 20_000, 1_000_000, 10
+FEW_CELLS, MOST_CELLS, FEW_REPEATS = 100_000, 1_000_000, 10
 MOST_SEGMENTS = 32
 
 
@@ -42,4 +42,7 @@ def stability_section(test: Assessment) -> StabilitySection:
         return StabilitySection(f"It could not be grown again here. {error}")
     reached = (each for each in found.segments if each.kept_together is not None)
     segments = sorted(reached, key=lambda each: -each.rows)[:MOST_SEGMENTS]
-    return StabilitySection(found.summary, notable_columns(found), segments, stability_notes(found))
+    rough = f" This is rough; hornbeam stability grows {REPEATS}." * (repeats < REPEATS)
+    return StabilitySection(
+        found.summary + rough, notable_columns(found), segments, stability_notes(found)
+    )

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 from hornbeam.arrays import Floats
@@ -27,6 +27,7 @@ class NodeCard:
     pieces: Pieces = field(default_factory=list)  # of its bar, as shares of the whole
     rate: str = ""  # under the outline's heading
     reading: str = ""  # on a leaf's card, where there is no heading
+    chance: str = ""  # if that, and not the rate, is what the bar's line decides on
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,8 @@ class View(ABC):
         rows = counted(round(self.tree.rows[node], 1), "row")
         bar = self.bar(node) if self.tree.weight[node] else ()
         value = self.tree.value[node]
-        return NodeCard(self.style.outcome(value), self.style.output_colour(value), rows, *bar)
+        card = NodeCard(self.style.outcome(value), self.style.output_colour(value), rows, *bar)
+        return replace(card, chance=self.style.chance(node))
 
     @abstractmethod
     def bar(self, node: int) -> tuple[Pieces, str, str]:

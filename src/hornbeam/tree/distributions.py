@@ -86,7 +86,9 @@ def _effective_rows(tree: Questions, rows: Arrivals, weights: Floats) -> Floats:
         tree.sum_below(np.bincount(rows.leaf, each, tree.n_nodes))
         for each in (arrived, arrived * weights)
     )
-    return ratio(total**2, squares).round(DIGITS)[:, None]
+    # Where the squares are too small for a float, a row is still a row.
+    least = tree.sum_below(np.bincount(rows.leaf, rows.share, tree.n_nodes)).clip(max=1)
+    return np.asarray(np.maximum(ratio(total**2, squares).round(DIGITS), least))[:, None]
 
 
 def _quartiles(tree: Questions, rows: Arrivals) -> Floats:

@@ -40,6 +40,7 @@ def test_a_real_tree_with_a_cutoff_is_whole_on_a_slide(name):
     labels = hornbeam.plot_tree(hornbeam.with_cutoff(model, top=0.3), slide=True)
     assert_fills_a_slide(labels)
     assert "…" not in prose(labels) and "A cut-off predicts" in prose(labels)
+    assert {f"{each.expected:.1%}" for each in hornbeam.segments(model)} <= set(texts(labels))
 
 
 def test_chains_roots_and_large_trees_fit_too():

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from hornbeam.arrays import Floats, Ints
-from hornbeam.presentation.classes import ClassWording, scale_end
+from hornbeam.presentation.classes import ClassWording, rate_places, scale_end
 from hornbeam.rendering.figures.charts import add_key, marker
 from hornbeam.rendering.figures.sketch import (
     BODY,
@@ -21,6 +21,7 @@ from hornbeam.rendering.figures.sketch import (
 )
 from hornbeam.rendering.figures.style import LeafAxis, Pieces, Style
 from hornbeam.rendering.palette import LINE, WASH, tint
+from hornbeam.wording import percent
 
 PALEST = 0.15  # the tint of a rate of nothing
 MOST_IN_KEY, MOST_IN_REGION_KEY = 24, 20
@@ -54,6 +55,16 @@ class ClassStyle(Style):
         if self.focus is None or not node:
             return self.split_remark(node)
         return self.rate(self.tree.observed[node, self.focus])
+
+    def chance(self, node: int) -> str:
+        if self.focus is None or not self._decides_apart_from_rates:
+            return ""
+        return percent(self.tree.value[node, self.focus], max(1, rate_places(self.tree)))
+
+    @cached_property
+    def _decides_apart_from_rates(self) -> bool:
+        has_line = self.axis([]).threshold is not None
+        return has_line and not np.allclose(self.tree.value, self.tree.observed)
 
     def reading_name(self) -> str:
         return "" if self.focus is None else self.classes[self.focus]

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from hornbeam.errors import HornbeamError
-from hornbeam.evaluation.counts import Counts
+from hornbeam.evaluation.counts import NodeCounts
 from hornbeam.evaluation.cutoff import Ladder
 from hornbeam.evaluation.gains import CALIBRATION_GROUPS, TOP
 from hornbeam.presentation.segments import SegmentTable
@@ -39,7 +39,7 @@ def plot_gains(
     >>> hornbeam.plot_gains(model, X_test, y_test)
     """
     tree = single_target(model, "plot_gains")
-    table = SegmentTable(Counts.of(tree, X, y, sample_weight), tree.outcome.focus(positive))
+    table = SegmentTable(NodeCounts.of(tree, X, y, sample_weight), tree.outcome.focus(positive))
     return draw_gains(table, ax)
 
 
@@ -59,7 +59,7 @@ def plot_calibration(
     >>> hornbeam.plot_calibration(model, X_test, y_test)
     """
     tree = single_target(model, "plot_calibration")
-    table = SegmentTable(Counts.of(tree, X, y, sample_weight), tree.outcome.focus(positive))
+    table = SegmentTable(NodeCounts.of(tree, X, y, sample_weight), tree.outcome.focus(positive))
     return draw_calibration(table, ax)
 
 
@@ -125,7 +125,7 @@ def draw_calibration(table: SegmentTable, ax: Axes | None, is_new: bool = False)
     return _finish(ax, key, "upper left", is_new)
 
 
-def _require_labels(counts: Counts) -> None:
+def _require_labels(counts: NodeCounts) -> None:
     if not counts.has_labels:
         raise HornbeamError("This chart needs the rows' labels, and these have none.")
 

@@ -152,6 +152,10 @@ def _table(
     if style.by_rate is not None:  # the label is the reading
         columns[0] = heading(over_readings), *columns[0][1:]
         del columns[2]
+    if style.chance(0):
+        columns.insert(
+            -1, (heading("chance"), END, lambda node: words(style.chance(node), BODY - 1))
+        )
     if style.impurity:
         columns.append(
             (heading(style.criterion), END, lambda node: small(style.impurity_of(node, unit=False)))

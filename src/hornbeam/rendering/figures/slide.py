@@ -17,11 +17,13 @@ from hornbeam.rendering.figures.sketch import (
     END,
     MIDDLE,
     SMALL,
+    START,
     Sketch,
     beside,
     elbows,
     framed,
     small,
+    stack,
     words,
 )
 from hornbeam.rendering.figures.slide_table import GAP, SlideTable
@@ -45,14 +47,17 @@ def slide_of(cards: Cards, title: str, facts: str, remarks: str) -> Sketch:
         page = Sketch(WIDTH * SMALL / size, HEIGHT * SMALL / size)
         margin = MARGIN * page.width
         width = page.width - 2 * margin
-        remark = words(facts, SMALL, MUTED, width=width / 2, most_lines=1)
+        remark = small(facts)
         heading = words(title, BODY + 4, bold=True, width=width - remark.width - GAP, most_lines=1)
         note = f"{remarks} {cards.style.bar_note()}".strip()
         note = remarks if remarks and text_width(note, SMALL, False) > width else note
         foot = words(note, SMALL, MUTED, width=width, most_lines=2)
+        if len(cards.style.tree.outcome.foci) > 1:  # the bars have colours that no leaf may name
+            key = cards.style.key(width)
+            foot = stack([key, foot], 1, START) if key.height < 2 * BODY else foot
         top, bottom = margin / 2 + heading.height + 2, page.height - margin / 2 - foot.height - 2
         body, is_whole = _body(cards, width, bottom - top)
-        if is_whole:
+        if is_whole and heading.labels[:1] == words(title, BODY + 4, bold=True).labels[:1]:
             break
     page.place(heading, margin, margin / 2)
     page.place(remark, margin + width, margin / 2 + heading.height - 2, across=END, down=END)
@@ -74,8 +79,8 @@ def _body(cards: Cards, width: float, height: float) -> tuple[Sketch, bool]:
     ]
     indent = float(np.clip(min(spare, default=0), LEAST_INDENT, WIDEST_INDENT))
     x = {node: indent * depth[node] for node in shown.nodes}
-    is_whole = all(x[node] + whole[node] <= room for node in shown.nodes)
-    labels = {node: _label(cards, node, room - x[node]) for node in shown.nodes}
+    widths = {node: room - x[node] for node in shown.nodes if x[node] + whole[node] > room}
+    labels = {node: _label(cards, node, widths.get(node, math.inf)) for node in shown.nodes}
     x |= {end: room - labels[end].width for end in shown.ends}
 
     halves = np.full(2 * len(shown.ends), LEAST_HALF)
@@ -83,7 +88,7 @@ def _body(cards: Cards, width: float, height: float) -> tuple[Sketch, bool]:
         for half, end in ((2 * at - 1, shown.ends[at - 1]), (2 * at, shown.ends[at])):
             if x[split] + labels[split].width > x[end]:
                 halves[half] = CLEAR_HALF
-    is_whole &= halves.sum() + len(halves) <= height - table.margins
+    is_whole = not widths and halves.sum() + len(halves) <= height - table.margins
     places = table.top + np.append(0, _stretched(halves, height - table.margins).cumsum())
     y = {end: places[2 * at + 1] for at, end in enumerate(shown.ends)}
     y |= {split: places[2 * at] for split, at in borders.items()}

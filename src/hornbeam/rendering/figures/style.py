@@ -112,6 +112,10 @@ class Style(ABC):
         """The same in one figure, where a heading says what of."""
         return ""
 
+    def chance(self, node: int) -> str:
+        """A node's predicted chance, if a line marks the decision but the bars show other rates."""
+        return ""
+
     def reading_name(self) -> str:
         """The heading for the bars' readings, if it has to say what they are of."""
         return ""

@@ -127,6 +127,8 @@ def _foot(cards: Cards, node: int) -> Sketch:
             (style.share_of(at, node), INK if at == tree.decision[node, 0] else MUTED)
             for at in (1 - style.focus, style.focus)
         ]
+    if chance := style.chance(node):
+        readings.append((f"chance {chance}", INK))
     lines = [words(text, SMALL, colour, width=104, align=MIDDLE) for text, colour in readings]
     figures = stack([stack(lines), small(cards.size(node)), small(style.impurity_of(node))], 2)
     return stack([stood_up(cards.axis.draw(node, BAR_LENGTH, BAR_BREADTH)), figures], 7)

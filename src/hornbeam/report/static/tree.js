@@ -50,6 +50,7 @@ function resize(position) {
   }
   for (const output of all(".slider output")) output.textContent = words;
   for (const count of all(".cut-leaves")) count.textContent = leaves;
+  for (const count of all(".cut-size")) count.textContent = `${leaves} ${leaves > 1 ? "leaves" : "leaf"}`;
   document.documentElement.classList.toggle("is-cut", size < sizes.length - 1);
   for (const end of ["x1", "x2"]) byId("size-marker")?.setAttribute(end, `${x}%`);
   drawTree();
