@@ -45,7 +45,7 @@ class StoredRows:
     def __init__(
         self, data: Dataset, source: "StoredRows | None" = None, opened: Dataset | None = None
     ) -> None:
-        self._coding = data.schema, data.targets
+        self._coding, self._has_class_weights = (data.schema, data.targets), data.has_class_weights
         self._files: dict[str, OnDisk] = {}
         for name in ("values", "y", "weights"):
             if (array := getattr(data, name)) is not None:
@@ -54,7 +54,8 @@ class StoredRows:
 
     def open(self) -> Dataset:
         arrays = {name: file.open() for name, file in self._files.items()}
-        return Dataset(*self._coding, arrays["values"], arrays["y"], arrays.get("weights"))
+        parts = arrays["values"], arrays["y"], arrays.get("weights")
+        return Dataset(*self._coding, *parts, has_class_weights=self._has_class_weights)
 
 
 class Partition:
