@@ -42,7 +42,7 @@ def stability_section(test: Assessment) -> StabilitySection:
         return StabilitySection(f"It could not be grown again here. {error}")
     reached = (each for each in found.segments if each.kept_together is not None)
     segments = sorted(reached, key=lambda each: -each.rows)[:MOST_SEGMENTS]
-    rough = f" This is rough; hornbeam stability grows {REPEATS}." * (repeats < REPEATS)
+    rough = " For a firmer answer, run hornbeam stability." * (repeats < REPEATS)
     return StabilitySection(
         found.summary + rough, notable_columns(found), segments, stability_notes(found)
     )
