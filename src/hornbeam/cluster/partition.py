@@ -54,8 +54,8 @@ class StoredRows:
 
     def open(self) -> Dataset:
         arrays = {name: file.open() for name, file in self._files.items()}
-        parts = arrays["values"], arrays["y"], arrays.get("weights")
-        return Dataset(*self._coding, *parts, has_class_weights=self._has_class_weights)
+        values, y, weights = arrays["values"], arrays["y"], arrays.get("weights")
+        return Dataset(*self._coding, values, y, weights, has_class_weights=self._has_class_weights)
 
 
 class Partition:
