@@ -13,7 +13,7 @@ from hornbeam.cli.messages import note, say, say_json
 from hornbeam.errors import HornbeamError, not_found, refuse_first
 from hornbeam.wording import counted, flag_of, listed
 
-PICTURES = ("svg", "png", "pdf")
+PICTURES: tuple[str, ...] = ("svg", "png", "pdf")
 FORMATS = ("sql", "python", "onnx", "dot", "mermaid", *PICTURES)
 BINARY = ("onnx", "png", "pdf")
 BY_ENDING = {name: name for name in FORMATS} | {"py": "python", "gv": "dot", "mmd": "mermaid"}
@@ -46,7 +46,7 @@ class FormatFlags:
 
     def refuse_unused(self, format: str) -> None:
         suits = dict.fromkeys(("max_leaves", "data", "slide", "chart", "positive"), PICTURES)
-        suits["depth"] = ("dot", "mermaid", *PICTURES)  # type: ignore[assignment]
+        suits["depth"] = ("dot", "mermaid", *PICTURES)
         for name, value in vars(self).items():
             formats = suits.get(name, ("sql",))
             if value is not None and value is not False and format not in formats:

@@ -3,17 +3,19 @@
 import math
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from hornbeam.cli.flags import ReadingFlags
 from hornbeam.cli.messages import note
 from hornbeam.errors import HornbeamError, quoted
-from hornbeam.evaluation.counts import NodeCounts
 from hornbeam.table.arrow import forgo_pandas
 from hornbeam.table.files.batches import read_whole
 from hornbeam.table.files.names import NameIndex
 from hornbeam.tree.data import TreeData
 from hornbeam.wording import counted, listed
+
+if TYPE_CHECKING:
+    from hornbeam.evaluation.counts import NodeCounts
 
 Labels = Literal["required", "optional", "if any", "if all", "ignored"]
 
@@ -80,8 +82,10 @@ def read_sample(
 
 def read_counts(
     tree: TreeData, path: Path | None, reading: ReadingFlags, labels: Labels = "if any"
-) -> NodeCounts:
+) -> "NodeCounts":
     """A file's rows at the tree's nodes; with no file, training's."""
+    from hornbeam.evaluation.counts import NodeCounts
+
     if path is None:
         return NodeCounts.of(tree)
     sample = read_sample(tree, path, reading, labels=labels, every_column=False)

@@ -12,12 +12,19 @@ from hornbeam.cli.inputs import read_sample
 from hornbeam.cli.learning import LearningFlags
 from hornbeam.cli.messages import note, say, say_json, shown, warn
 from hornbeam.cli.summary import printed, score_lines, score_record
-from hornbeam.cli.training import FileTraining, quiet_folds, tell_how_it_was_read
+from hornbeam.cli.training import FileTraining, tell_how_it_was_read
 from hornbeam.cli.training_file import read_training_file
 from hornbeam.errors import HornbeamError
-from hornbeam.evaluation.scores import Fold, required_folds, run_folds, summarise, try_on
+from hornbeam.evaluation.scores import (
+    Fold,
+    quiet_folds,
+    required_folds,
+    run_folds,
+    summarise,
+    try_on,
+)
 from hornbeam.learners.registry import LEARNERS
-from hornbeam.outcomes.classes import rarer_class
+from hornbeam.outcomes.classes import rarest_class
 from hornbeam.outcomes.registry import outcome_for
 from hornbeam.rendering.scores import comparison_text, evaluation_text
 from hornbeam.table.dataset import encode_like
@@ -49,7 +56,8 @@ def print_scores(
         return
     (name, result), tree = next(iter(results.items())), runs[0][0].tree
     if len(tree.classes) == 2 and learning.positive is None:  # a fold's rarer class may differ
-        tree = tree.with_settings(positive=rarer_class(np.bincount(trainings[0].table.strata)))
+        rows = np.bincount(trainings[0].table.strata, minlength=2)
+        tree = tree.with_settings(positive=rarest_class(rows))
     wording = printed(tree)
     say(trainings[0].describe(wording.tree))
     how = (

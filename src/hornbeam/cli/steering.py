@@ -9,7 +9,7 @@ from hornbeam.cli.messages import note
 from hornbeam.cli.recipes import column_and_rest
 from hornbeam.errors import HornbeamError, quoted
 from hornbeam.learners.recipe import Recipe
-from hornbeam.outcomes.classes import rarer_class
+from hornbeam.outcomes.classes import rarest_class
 from hornbeam.table.dataset import Dataset
 from hornbeam.table.scales import scale_order
 from hornbeam.table.schema import Column
@@ -52,7 +52,8 @@ def with_monotone(recipe: Recipe, entries: Sequence[str], data: Dataset) -> Reci
             f"{len(classes):,} classes."
         )
     if classes and "positive" not in recipe.parameters:  # or folds might each choose their own
-        recipe = recipe.changed(positive=classes[rarer_class(np.bincount(data.strata))])
+        rows = np.bincount(data.strata, minlength=len(classes))
+        recipe = recipe.changed(positive=classes[rarest_class(rows)])
     return recipe.changed(monotonic_cst=ways)
 
 

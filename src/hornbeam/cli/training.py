@@ -4,7 +4,6 @@ import warnings
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,7 +27,14 @@ from hornbeam.cli.summary import (
 from hornbeam.cli.training_file import Roles, TrainingFile, read_training_file
 from hornbeam.errors import HornbeamError, quoted
 from hornbeam.evaluation.leaks import perfect_predictors
-from hornbeam.evaluation.scores import Evaluation, Fold, one_hold_out, run_folds, summarise
+from hornbeam.evaluation.scores import (
+    Evaluation,
+    Fold,
+    one_hold_out,
+    quiet_folds,
+    run_folds,
+    summarise,
+)
 from hornbeam.evaluation.separation import separation_of
 from hornbeam.growing.forced import parse_forced
 from hornbeam.learners.recipe import Recipe
@@ -119,11 +125,6 @@ class FileTraining(Training):
                 f"Cross-validation prefers {counted(preferred, 'leaf', 'leaves')} to these "
                 f"{tree.n_leaves:,}; --prune cv cuts the tree back."
             )
-
-
-def quiet_folds() -> AbstractContextManager[None]:
-    """Each fold of a small table would warn that it prunes with fewer folds of its own."""
-    return warnings.catch_warnings(action="ignore", category=UserWarning)
 
 
 def open_file(path: Path, flags: ProblemFlags, reading: ReadingFlags) -> FileTraining:

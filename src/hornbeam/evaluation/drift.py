@@ -22,8 +22,13 @@ from hornbeam.wording import series
 
 Given = dict[str, float | None]  # each limit, by its argument's name
 
-OF_RATES = ("max_ranking_drop", "max_overall_change")
-NEED_LABELS = ("min_score", "max_score_drop", "max_rate_change", *OF_RATES)
+NEED_LABELS = (
+    "min_score",
+    "max_score_drop",
+    "max_rate_change",
+    "max_ranking_drop",
+    "max_overall_change",
+)
 
 
 @dataclass(frozen=True)
@@ -129,7 +134,7 @@ def check(
 
     Args:
         y: The labels. Rows whose label is missing count in all but the score and the rates.
-        sample_weight: NodeCounts in the score and the rates.
+        sample_weight: Counts in the score and the rates.
         min_score: The least accuracy, or R2. By default there is none.
         max_score_drop: How far the score may fall below that on the training rows; 0.1.
         max_unknown: The share of a column's rows that may hold unknown categories; 0.05.

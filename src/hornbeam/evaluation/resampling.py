@@ -1,13 +1,14 @@
 """Trees grown again on resampled rows, and how much of a finished tree each one repeats."""
 
-import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hornbeam import progress
-from hornbeam.arrays import Floats, Ints, ratio
+from hornbeam.arrays import Array, Floats, Ints, ratio
 from hornbeam.evaluation.gains import TOP, steps_down
+from hornbeam.evaluation.scores import quiet_folds
 from hornbeam.learners.relearning import Learn
 from hornbeam.table.dataset import Dataset
 from hornbeam.threads import map_threads
@@ -26,7 +27,7 @@ class Refit:
     root: int  # the column that it asks about first, or -1
     cuts: dict[int, list[Condition]]  # see `main_cuts`
     overlaps: Floats  # for each of the finished tree's nodes; see `_overlaps`
-    agreement: float  # see `_agreement`
+    agreement: float  # see `_agreement_with`
 
 
 def refits_of(
@@ -34,18 +35,16 @@ def refits_of(
 ) -> list[Refit]:
     """Learn from bootstrap samples of the rows, and compare the trees on all of them."""
     rows = data.present()
-    leaves = tree.router.leaves(rows.values)
+    leaves, agreement = tree.router.leaves(rows.values), _agreement_with(tree, rows)
 
     def refit(own_seed: np.random.SeedSequence) -> Refit:
         other = learn(bootstrap(data, np.random.default_rng(own_seed)))
         overlaps = _overlaps(tree, leaves, other, rows)
-        found = main_cuts(other), overlaps, _agreement(tree, other, rows)
+        found = main_cuts(other), overlaps, agreement(other)
         advance(1)
         return Refit(other.n_leaves, int(other.column[0]), *found)
 
-    # Every sample of a small table would warn that it prunes with fewer folds.
-    quiet = warnings.catch_warnings(action="ignore", category=UserWarning)
-    with progress.task("Growing on resampled rows", repeats) as advance, quiet:
+    with progress.task("Growing on resampled rows", repeats) as advance, quiet_folds():
         return map_threads(refit, np.random.SeedSequence(seed).spawn(repeats), threads)
 
 
@@ -99,16 +98,21 @@ def _overlaps(tree: TreeData, leaves: Ints, other: TreeData, data: Dataset) -> F
     return np.where(own > 0, best.clip(max=1), np.nan)
 
 
-def _agreement(tree: TreeData, other: TreeData, data: Dataset) -> float:
-    """How much of one tree's TOP rows is in the other's; or how often their classes agree."""
+def _agreement_with(tree: TreeData, data: Dataset) -> Callable[[TreeData], float]:
+    """How much of the tree's TOP rows is in another's; or how often their classes agree."""
     weights, foci = data.row_weights(), tree.outcome.foci
+
+    def classes_of(each: TreeData) -> Array:
+        return each.decisions(data.values)[:, 0]
+
+    def top_of(each: TreeData) -> Floats:
+        return _in_top(each.outputs(data.values)[:, foci[0]], weights)
+
     if len(foci) > 1:
-        ours, theirs = (each.decisions(data.values)[:, 0] for each in (tree, other))
-        return float(np.average(ours == theirs, weights=weights))
-    ours, theirs = (
-        _in_top(each.outputs(data.values)[:, foci[0]], weights) for each in (tree, other)
-    )
-    return float(weights @ np.minimum(ours, theirs) / (weights @ ours))
+        classes = classes_of(tree)
+        return lambda other: float(np.average(classes == classes_of(other), weights=weights))
+    top = top_of(tree)
+    return lambda other: float(weights @ np.minimum(top, top_of(other)) / (weights @ top))
 
 
 def _in_top(predicted: Floats, weights: Floats) -> Floats:

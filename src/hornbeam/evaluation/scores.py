@@ -1,6 +1,8 @@
 """How well a learner does on rows that it never saw, beside the zero rule."""
 
+import warnings
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -108,6 +110,11 @@ def one_hold_out(data: Dataset, seed: int) -> list[RowSplit]:
     """A single split that holds out a fifth of the rows, which on a large table is plenty."""
     held = hold_out(data, SCORING_PARTS, seed)
     return [(np.flatnonzero(~held), np.flatnonzero(held))] if held.any() else []
+
+
+def quiet_folds() -> AbstractContextManager[None]:
+    """Each part of a small table would warn that it prunes with fewer folds of its own."""
+    return warnings.catch_warnings(action="ignore", category=UserWarning)
 
 
 def run_folds(

@@ -1,6 +1,5 @@
 """The public `segments`."""
 
-import sys
 from collections.abc import Iterable
 from typing import Any, Literal
 
@@ -44,13 +43,12 @@ def segments(
         X, y: The rows to count; by default training's. Without `y` there are sizes but no rates.
         positive: The class whose rate is given; by default the one that the tree shows, or else
             the rarest.
-        sample_weight: NodeCounts in every figure but `rows`.
+        sample_weight: Counts in every figure but `rows`.
         order: By the "rate" in the rows counted, or by the tree's "prediction", as a cut-off goes.
     """
     tree = single_target(model, "segments")
     table = segment_table(NodeCounts.of(tree, X, y, sample_weight), positive, order)
-    screen = Screen(encoding=Screen.of(sys.stdout).encoding)
-    return Segments(table.segments, table.text(screen, "the list holds them all"))
+    return Segments(table.segments, table.text(Screen.for_strings(), "the list holds them all"))
 
 
 def segment_table(counts: NodeCounts, positive: Any, order: str) -> SegmentTable:

@@ -1,11 +1,10 @@
 """What `stability` finds, and how that is printed."""
 
-import sys
 from dataclasses import dataclass, field
 from typing import Any
 
 from hornbeam.evaluation.resampling import STEADY
-from hornbeam.presentation.terminal import Screen
+from hornbeam.presentation.terminal import Screen, spaced
 from hornbeam.wording import amount, counted, percent
 
 OFTEN = 1 / 3  # of the refits
@@ -50,7 +49,7 @@ class Stability:
     segments: list[SegmentStability]  # in the order of `segments`
 
     def __str__(self) -> str:
-        return stability_text(self, Screen(encoding=Screen.of(sys.stdout).encoding))
+        return stability_text(self, Screen.for_strings())
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))
@@ -95,4 +94,4 @@ def stability_text(found: Stability, screen: Screen) -> str:
         screen.wordy_table(of_segments, segments, "<>><", len(found.segments) - len(segments)),
         screen.paragraphs(stability_notes(found)),
     ]
-    return "\n\n".join("\n".join(part) for part in parts if part)
+    return spaced(parts)

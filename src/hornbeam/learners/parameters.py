@@ -11,7 +11,7 @@ import numpy as np
 
 from hornbeam.arrays import Array, Floats
 from hornbeam.errors import HornbeamError, HornbeamTypeError, not_found, quoted
-from hornbeam.table.cells import level_code
+from hornbeam.table.cells import class_code, level_code
 from hornbeam.table.dataset import Census
 from hornbeam.table.schema import Target
 
@@ -143,11 +143,7 @@ def cost_matrix(costs: Any, census: Census) -> tuple[tuple[float, ...], ...] | N
 
 
 def class_position(label: Any, census: Census) -> int | None:
-    if label is None:
-        return None
-    if (position := level_code((target := census.targets[0]).column, label)) is None:
-        raise not_found("class", label, target.classes)
-    return position
+    return None if label is None else class_code(census.targets[0], label)
 
 
 POSITIVE = Parameter(resolve=class_position)

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 
 from hornbeam.arrays import Array, Flags, Floats, Ints, ratio
-from hornbeam.errors import not_found
 from hornbeam.outcomes.base import (
     CLOSE,
     TIE,
@@ -27,7 +26,7 @@ from hornbeam.outcomes.base import (
 from hornbeam.outcomes.criteria import ClassCriterion, Entropy, Gini, Tally
 from hornbeam.outcomes.moments import CONFIDENCE, Moments
 from hornbeam.settings import Settings
-from hornbeam.table.cells import level_code
+from hornbeam.table.cells import class_code
 from hornbeam.table.dataset import Dataset, class_starts
 from hornbeam.table.schema import Label, Target
 from hornbeam.wording import int_if_whole
@@ -124,7 +123,7 @@ class Classes(Outcome):
     @property
     def positive(self) -> int | None:
         if self.settings.positive is None and len(self.targets) == 1 and len(self.classes) == 2:
-            return rarer_class(self.class_rows[0])
+            return rarest_class(self.class_rows[0])
         return self.settings.positive
 
     @cached_property
@@ -329,11 +328,8 @@ class Classes(Outcome):
     def focus(self, label: Any = None) -> int:
         """Where no class stands out, the rarest."""
         if label is None:
-            rarest = len(self.classes) - 1 - int(self.class_rows[0, ::-1].argmin())
-            return rarest if self.positive is None else self.positive
-        if (code := level_code(self.targets[0].column, label)) is None:
-            raise not_found("class", label, self.classes)
-        return code
+            return rarest_class(self.class_rows[0]) if self.positive is None else self.positive
+        return class_code(self.targets[0], label)
 
     @property
     def foci(self) -> list[int]:
@@ -383,7 +379,7 @@ class Classes(Outcome):
         rows, rates = np.array([old[0], new[0]]), np.array([old[1], new[1]]).clip(0, 1)
         pooled, gap = np.average(rates, axis=0, weights=rows), (new[1] - old[1]) ** 2
         deviance = sum(
-            2 * (rows * own * np.log(ratio(own, common + 0 * own).clip(TIE))).sum(axis=0)
+            2 * (rows * own * np.log(ratio(own, common).clip(TIE))).sum(axis=0)
             for own, common in ((rates, pooled), (1 - rates, 1 - pooled))
         )
         per_row = (1 / rows).sum(axis=0)
@@ -411,9 +407,9 @@ def reaches(chances: Floats, least: float) -> Flags:
     return chances >= least - TIE
 
 
-def rarer_class(rows: Array) -> int:
-    """Of two classes, the one with fewer rows, or else the second."""
-    return int(rows[-1] <= rows[0])
+def rarest_class(rows: Array) -> int:
+    """The class with fewest rows; of several, the last."""
+    return len(rows) - 1 - int(rows[::-1].argmin())
 
 
 def cost_factors(settings: Settings) -> Floats:

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hornbeam.arrays import Floats
-from hornbeam.errors import not_found, quoted
+from hornbeam.errors import quoted
 from hornbeam.outcomes.base import TIE
 from hornbeam.outcomes.classes import Classes, cost_factors
 from hornbeam.presentation.base import Goal, PrintedColumn, Wording
 from hornbeam.presentation.terminal import CLASS_COLOURS, display_width
-from hornbeam.table.cells import level_code
+from hornbeam.table.cells import class_code
 from hornbeam.tree.data import TreeData
 from hornbeam.wording import amount, counted, exact_percent, of_class, percent
 
@@ -68,9 +68,7 @@ class ClassWording(Wording):
         return f"lowers the {what} of the training errors by {amount(saved)}"
 
     def goal(self, to: Any, now: Any) -> Goal:
-        if (code := level_code(self.tree.targets[0].column, to)) is None:
-            raise not_found("class", to, self.tree.classes)
-        label = self.tree.classes[code]
+        label = self.tree.classes[class_code(self.tree.targets[0], to)]
         return lambda predictions: predictions == label, quoted(label)
 
     def adjustment(self, node: int) -> str:

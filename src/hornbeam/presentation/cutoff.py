@@ -1,11 +1,15 @@
 """A tree's cut-off in words: the rule, and what it reaches."""
 
+from typing import TYPE_CHECKING
+
 from hornbeam.errors import quoted
-from hornbeam.evaluation.counts import NodeCounts
-from hornbeam.evaluation.cutoff import Ladder, Reached
 from hornbeam.outcomes.classes import reaches
 from hornbeam.tree.data import TreeData
 from hornbeam.wording import counted, exact_percent, of_class, percent
+
+if TYPE_CHECKING:
+    from hornbeam.evaluation.counts import NodeCounts
+    from hornbeam.evaluation.cutoff import Reached
 
 
 def cutoff_rule(tree: TreeData) -> str:
@@ -16,15 +20,17 @@ def cutoff_rule(tree: TreeData) -> str:
     return f"A cut-off predicts {label} where its chance is {least} or more."
 
 
-def cutoff_sentences(counts: NodeCounts) -> list[str]:
+def cutoff_sentences(counts: "NodeCounts", reached: "Reached | None" = None) -> list[str]:
     """The rule, and then what it does to the rows. Empty if the tree has no cut-off."""
     if (cutoff := counts.tree.settings.cutoff) is None:
         return []
-    reached = Ladder(counts, cutoff.flagged).reached(cutoff.chance)
+    from hornbeam.evaluation.cutoff import Ladder
+
+    reached = reached or Ladder(counts, cutoff.flagged).reached(cutoff.chance)
     return [cutoff_rule(counts.tree), _reach(counts, reached, counts.tree.classes[cutoff.flagged])]
 
 
-def _reach(counts: NodeCounts, reached: Reached, label: object) -> str:
+def _reach(counts: "NodeCounts", reached: "Reached", label: object) -> str:
     said = f"It flags {counted(reached.segments, 'segment')}, with {percent(reached.share, 1)} of "
     said += f"the {counts.extent}."
     if reached.recall is None or reached.precision is None:

@@ -10,7 +10,7 @@ from hornbeam.evaluation.segments import Segment, segments_of
 from hornbeam.presentation.base import Wording
 from hornbeam.presentation.cutoff import cutoff_sentences
 from hornbeam.presentation.registry import wording_of
-from hornbeam.presentation.terminal import DIM, Screen, aligned, display_width, wrapped
+from hornbeam.presentation.terminal import DIM, Screen, aligned, display_width, spaced, wrapped
 from hornbeam.wording import amount, counted, percent
 
 MOST_PRINTED = 64
@@ -166,4 +166,4 @@ class SegmentTable:
             lines.append(f"and {rest_count:,} more; {how_to_see_all}")
         notes = [*self.caveats(), *self.key(columns)]
         parts = [screen.paragraphs(self.opening()), lines, screen.paragraphs(notes)]
-        return screen.spell("\n\n".join("\n".join(part) for part in parts if part))
+        return screen.spell(spaced(parts))

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TextIO
@@ -39,6 +40,11 @@ class Screen:
             return cls(encoding=encoding)
         colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         return cls(shutil.get_terminal_size().columns, colour, encoding, is_terminal=True)
+
+    @classmethod
+    def for_strings(cls) -> "Screen":
+        """For text that a function returns: the same on any terminal, and safe to print."""
+        return cls(encoding=cls.of(sys.stdout).encoding)
 
     @property
     def unicode(self) -> bool:
@@ -124,6 +130,11 @@ def aligned(rows: Sequence[Sequence[str]], sides: str) -> list[str]:
         ]
         lines.append("  ".join(cells).rstrip())
     return lines
+
+
+def spaced(parts: Iterable[Sequence[str]]) -> str:
+    """Groups of lines, with a blank line between those that have any."""
+    return "\n\n".join("\n".join(lines) for lines in parts if lines)
 
 
 def wrapped(text: str, width: int) -> list[str]:

@@ -9,7 +9,7 @@ from hornbeam.evaluation.limits import Limit
 from hornbeam.evaluation.segments import brief_rule
 from hornbeam.presentation.base import Wording
 from hornbeam.presentation.registry import wording_of
-from hornbeam.presentation.terminal import Screen
+from hornbeam.presentation.terminal import Screen, spaced
 from hornbeam.tree.conditions import visit_path
 from hornbeam.tree.data import TreeData
 from hornbeam.wording import amount, counted, flag_of, percent, series
@@ -27,17 +27,17 @@ def check_text(tree: TreeData, result: Check, screen: Screen) -> str:
         (_leaves(wording, result), "><>>>>><", "that changed less"),
         (_limits(result), "<>><<", ""),
     ]
-    parts = ["\n".join(screen.paragraphs(_opening(wording, result)))]
+    parts = [screen.paragraphs(_opening(wording, result))]
     for (header, *rows), sides, others in tables:
         if rows:
             cells = [list(map(screen.show, row)) for row in rows[:MOST_ROWS]]
             lines = screen.table([screen.show(screen.spell(cell)) for cell in header], cells, sides)
             if len(rows) > MOST_ROWS:
                 lines.append(f"and {len(rows) - MOST_ROWS:,} {others} (--json lists all)")
-            parts.append("\n".join(lines))
+            parts.append(lines)
     failed = [flag_of(limit.name) for limit in result.limits if not limit.passed]
-    parts += ["\n".join(screen.paragraphs(_moved(wording, result)))] * bool(result.moved)
-    return "\n\n".join([*parts, f"Failed: {', '.join(failed)}." if failed else "Passed."])
+    verdict = f"Failed: {', '.join(failed)}." if failed else "Passed."
+    return spaced([*parts, screen.paragraphs(_moved(wording, result)), [verdict]])
 
 
 def _opening(wording: Wording, result: Check) -> Iterator[str]:
@@ -121,7 +121,6 @@ def _columns(result: Check) -> list[list[str]]:
 
 
 def _leaves(wording: Wording, result: Check) -> list[list[str]]:
-
     def row(leaf: LeafChange) -> list[str]:
         prediction = wording.leaf_prediction(leaf.prediction)
         shares = percent(leaf.share, 1), percent(leaf.training_share, 1)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from hornbeam.evaluation.scores import Evaluation
 from hornbeam.presentation.base import Wording
+from hornbeam.presentation.terminal import spaced
 
 
 def evaluation_text(result: Evaluation, wording: Wording) -> str:
@@ -18,7 +19,7 @@ def evaluation_text(result: Evaluation, wording: Wording) -> str:
         rows.append(["mean", score(result.mean), score(result.baseline), _mean_leaves(result)])
     header = ["fold" * several, wording.screen.spell(wording.metric), "zero rule", "leaves"]
     parts = [wording.screen.table(header, rows, "<>>>"), *wording.score_tables(result)]
-    return "\n\n".join("\n".join(lines) for lines in parts)
+    return spaced(parts)
 
 
 def comparison_text(results: Mapping[str, Evaluation], wording: Wording) -> str:

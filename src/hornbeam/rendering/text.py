@@ -1,6 +1,5 @@
 """A tree as text: one line for each node, with its condition on the left and its figures beside."""
 
-import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -70,8 +69,7 @@ def export_text(
         tree = replace(tree, schema=replace_field(tree.schema, columns=renamed))
     if class_names is not None and len(tree.targets) == 1:
         tree = replace(tree, targets=(tree.targets[0].shown_as(class_names),))
-    screen = Screen(encoding=Screen.of(sys.stdout).encoding)
-    wording = wording_of(tree, screen, decimals=decimals, show_weights=show_weights)
+    wording = wording_of(tree, Screen.for_strings(), decimals=decimals, show_weights=show_weights)
     return tree_text(wording, max_depth, spacing=spacing) + "\n"
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.errors import HornbeamError, quoted
-from hornbeam.table.schema import Column, Kind, Label
+from hornbeam.errors import HornbeamError, not_found, quoted
+from hornbeam.table.schema import Column, Kind, Label, Target
 
 EPOCH = datetime(1970, 1, 1)
 MICROSECOND = timedelta(microseconds=1)
@@ -55,6 +55,13 @@ def as_level(cell: Any) -> Label:
     if isinstance(cell, Real | Decimal) and math.isfinite(cell):
         return int(whole) if (whole := math.trunc(cell)) == cell else float(cell)
     return str(cell)
+
+
+def class_code(target: Target, label: Any) -> int:
+    """The position of a class that a user names. Raises if there is none such."""
+    if (code := level_code(target.column, label)) is None:
+        raise not_found("class", label, target.classes)
+    return code
 
 
 def level_code(column: Column, cell: Any) -> int | None:

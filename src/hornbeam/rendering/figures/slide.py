@@ -135,15 +135,12 @@ def _label(cards: Cards, node: int, width: float) -> Sketch:
         name = style.columns[condition.column]
         for levels in range(MOST_LEVELS, 0, -1):
             answer = style.answer(condition, max_levels=levels)
-            if text_width(name, SMALL, True) + text_width(answer, SMALL, False) <= min(
-                width, WIDEST_LIST
-            ):
+            needed = text_width(name, SMALL, True) + text_width(answer, SMALL, False)
+            if needed <= min(width, WIDEST_LIST):
                 break
     for_name = max(width - text_width(answer, SMALL, False), width / 3)
     named = words(name, SMALL, bold=True, width=for_name, most_lines=1)
     said = words(answer, SMALL, width=width - named.width + 1, most_lines=1)
-    fill, stroke = (
-        (WASH if is_split else "none"),
-        INK if is_split and cards.on_trail(node) else "none",
-    )
+    fill = WASH if is_split else "none"
+    stroke = INK if is_split and cards.on_trail(node) else "none"
     return framed(beside([named, said, rate], 3), (3, 0.3), fill, stroke, radius=style.radius / 2)

@@ -20,13 +20,11 @@ class SlideTable:
         scale, self.length = bar_scale(axis, SHORTEST_BAR)
         over_readings = axis.headings()[1]
         verdicts = [cards.verdict(node, WIDEST_NAME, START, slim=True) for node in ends]
-        self.cards, self.columns = (
-            cards,
-            [
-                (_heading("predicts" if style.by_rate is None else over_readings), START, verdicts),
-                (scale, MIDDLE, [axis.draw(node, self.length, BAR_BREADTH) for node in ends]),
-            ],
-        )
+        self.cards = cards
+        self.columns = [
+            (_heading("predicts" if style.by_rate is None else over_readings), START, verdicts),
+            (scale, MIDDLE, [axis.draw(node, self.length, BAR_BREADTH) for node in ends]),
+        ]
         if style.by_rate is None:
             readings = (cards.reading(node, alone=False) for node in ends)
             self._add(style.reading_name() or over_readings, readings)
