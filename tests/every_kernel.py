@@ -9,8 +9,8 @@ import hornbeam
 from hornbeam.guidance import ensembles
 
 
-def show(model, X, *rest):
-    tree = hornbeam.prune(model.fit(X, *rest), max_leaf_nodes=9)
+def show(model, X, *rest, **more):
+    tree = hornbeam.prune(model.fit(X, *rest, **more), max_leaf_nodes=9)
     print(tree.column, tree.threshold.tolist(), tree.apply(X).sum(), tree.value.sum().round(9))
 
 
@@ -29,8 +29,18 @@ def main():
         hornbeam.DecisionTreeClassifier(search="lookahead", max_leaf_nodes=4),
         hornbeam.ID3Classifier(),
         hornbeam.C45Classifier(),
+        hornbeam.ConditionalTreeClassifier(alpha=1),
+        hornbeam.ConditionalTreeRegressor(alpha=1),
     ):
         show(model.set_params(categorical_features=categorical), X, y, w)
+    for criterion in ("absolute_error", "poisson"):
+        model = hornbeam.DecisionTreeRegressor(criterion=criterion, min_samples_leaf=4)
+        show(
+            model.set_params(categorical_features=categorical),
+            X,
+            y,
+            frequency=np.arange(len(y)) % 3,
+        )
     for labels in (X[:, 0] > np.nanmedian(X[:, 0]), np.arange(len(X)) % 3):
         with patch.multiple(ensembles, DEALS=1, MOST_ROUNDS=1):
             show(hornbeam.AutoTreeClassifier(categorical_features=categorical), X, labels, w)

@@ -10,9 +10,12 @@ from hornbeam import (
     AutoTreeClassifier,
     AutoTreeRegressor,
     C45Classifier,
+    ConditionalTreeClassifier,
     DecisionTreeClassifier,
     DecisionTreeRegressor,
     ID3Classifier,
+    RateTree,
+    SurvivalTree,
     TunedTreeClassifier,
 )
 
@@ -93,6 +96,14 @@ _KINDS |= {
     "weighted-numbers": (
         DecisionTreeRegressor(max_depth=2),
         lambda: (*penguins("body_mass_g"), np.arange(342) % 5),
+    ),
+}
+_KINDS |= {
+    "conditional": (ConditionalTreeClassifier(), penguins),
+    "rates": (RateTree(max_depth=2), lambda: (*penguins("bill_depth_mm"), np.arange(342) % 5 + 1)),
+    "survival": (
+        SurvivalTree(algorithm="ctree"),
+        lambda: (*penguins("body_mass_g"), np.arange(342) % 5 > 0),
     ),
 }
 KINDS = list(_KINDS)

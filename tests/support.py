@@ -43,3 +43,12 @@ def example_table(name, target=None):
     table = pd.read_csv(EXAMPLES / f"{name}.csv")
     target = target or table.columns[-1]
     return table.drop(columns=target), table[target]
+
+
+def event_table(name):
+    """X, y and the keyword of `fit` that a public table of rates, survival or counts needs."""
+    X, y = real_table(name, "data/decisions")
+    entries = json.loads(data_path("data/decisions/datasets.json").read_text())
+    entry = next(each for each in entries if each["name"] == name)
+    beside = {key: X.pop(entry[key]) for key in ("exposure", "event", "frequency") if key in entry}
+    return X, y, beside

@@ -6,6 +6,10 @@ from .estimators.auto import AutoTreeRegressor as AutoTreeRegressor
 from .estimators.c45 import C45Classifier as C45Classifier
 from .estimators.cart import DecisionTreeClassifier as DecisionTreeClassifier
 from .estimators.cart import DecisionTreeRegressor as DecisionTreeRegressor
+from .estimators.conditional import ConditionalTreeClassifier as ConditionalTreeClassifier
+from .estimators.conditional import ConditionalTreeRegressor as ConditionalTreeRegressor
+from .estimators.events import RateTree as RateTree
+from .estimators.events import SurvivalTree as SurvivalTree
 from .estimators.id3 import ID3Classifier as ID3Classifier
 from .estimators.tuned import TunedTreeClassifier as TunedTreeClassifier
 from .estimators.tuned import TunedTreeRegressor as TunedTreeRegressor

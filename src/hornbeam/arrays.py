@@ -28,7 +28,7 @@ def offsets(lengths: Ints) -> Ints:
     return starts
 
 
-def ratio(above: Array, below: Array) -> Floats:
+def ratio(above: Array, below: Array | np.number[Any]) -> Floats:
     """`above / below`, or 0 where there is nothing to divide by."""
     if (is_positive := below > 0).all():  # much quicker than a masked division
         return above / below

@@ -7,10 +7,12 @@ import sys
 from enum import IntEnum
 from typing import Literal
 
-Algorithm = Literal["cart", "id3", "c45", "auto"]
+Algorithm = Literal["cart", "id3", "c45", "ctree", "auto"]
 DEFAULT_ALGORITHM: Algorithm = "cart"
-CriterionName = Literal["gini", "entropy", "squared_error", "absolute_error", "poisson"]
-Task = Literal["classification", "regression"]
+ChosenCriterion = Literal["gini", "entropy", "squared_error", "absolute_error", "poisson"]
+CriterionName = Literal[ChosenCriterion, "rate", "survival"]  # those two come with their tasks
+Task = Literal["classification", "regression", "rate", "survival"]
+Metric = Literal["accuracy", "r2", "d2", "concordance"]
 
 BLEND = -1  # as a missing branch: the row enters every branch, by the branches' shares
 # As a lookahead gain: a split that won on purer or fewer leaves alone.

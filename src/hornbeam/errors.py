@@ -21,6 +21,47 @@ class HornbeamTypeError(HornbeamError, TypeError):
     """A value has the wrong type. Programs written for scikit-learn catch it as either error."""
 
 
+class RowError(HornbeamError):
+    """A cell breaks a rule. The command line tells the same by the line of its file."""
+
+    def __init__(self, rule: str, column: str, row: int, holds: str) -> None:
+        super().__init__(rule, column, row, holds)
+        self.row = row
+
+    def __str__(self) -> str:
+        return self.at(f"row {self.row}")
+
+    def at(self, place: str) -> str:
+        rule, column, _, holds = self.args
+        return f"{rule}, but in {place}, {quoted(column)} holds {holds}."
+
+    @classmethod
+    def refuse(cls, is_bad: Any, rule: str, column: str, cells: Any = None) -> None:
+        """Raise for the first bad row, if there is one."""
+        if is_bad.any():
+            row = int(is_bad.argmax())
+            is_gap = cells is None or cells[row] != cells[row]
+            raise cls(rule, column, row, "nothing" if is_gap else f"{cells[row]:.15g}")
+
+
+class EventCodingError(HornbeamError):
+    """A column's labels do not say which of them is the event."""
+
+    def __init__(self, column: str, labels: Sequence[object]) -> None:
+        super().__init__(column, labels)
+        self.column, self.labels = column, labels
+
+    def __str__(self) -> str:
+        return self.advising(f"event=(cells == {self.labels[-1]!r})")
+
+    def advising(self, example: str) -> str:
+        return (
+            f"{quoted(self.column)} holds {' and '.join(map(quoted, self.labels))}, not 0 and 1. "
+            f"Say which value means that the event happened; if it is {quoted(self.labels[-1])}, "
+            f"pass {example}."
+        )
+
+
 class UnknownCategoryWarning(UserWarning):
     """A table holds categories that training never saw; they are routed as missing values."""
 

@@ -45,6 +45,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, om
     shrinkage: float = 0.0
     confidence: float = 0.25
     min_cases: float = 2.0
+    alpha: float = 0.05  # a conditional tree splits where an adjusted p-value is below this
     costs: tuple[tuple[float, ...], ...] | None = None  # [true class][predicted class]
     class_weight: tuple[float, ...] | None = None  # the classes of all targets, end to end
     positive: int | None = None  # the class whose rate is shown, if not simply the rarer of two
@@ -55,6 +56,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, om
     set_aside: tuple[int, ...] = ()  # columns that the learner would not use
     weighted: bool = False  # sample weights were given
     weight_column: str | None = None  # where the command line found them
+    frequency_column: str | None = None  # the column that --frequency named
     group_column: str | None = None  # the column that --group named
     missing_markers: tuple[str, ...] = ()  # the cells that --missing read as gaps
     encoding: str | None = None  # the one that --encoding named

@@ -93,6 +93,22 @@ def figure(number: float, scale: float | None = None) -> str:
     return f"{number:,.{max(0, 3 - magnitude) if magnitude >= 1 else max(3, 2 - magnitude)}f}"
 
 
+def probability(log_p: float) -> str:
+    """A p-value from its logarithm, however small: `0.041`, `1.4e-30`."""
+    if log_p >= math.log(0.001):
+        p, places = math.exp(log_p), 3 if log_p >= math.log(0.01) else 4
+        while places < 8 and p < round(p, places) in (0.001, 0.01, 0.05, 0.1):
+            places += 1  # so that it is seen to be below the usual levels
+        return f"{p:.{places}f}"
+    exponent = math.floor(digits := log_p / math.log(10))
+    mantissa, _, carried = f"{10 ** (digits - exponent):.1e}".partition("e")
+    return f"{mantissa}e{exponent + int(carried)}"
+
+
+def p_value(log_p: float) -> str:
+    return f"p = {probability(log_p)}"
+
+
 def gain_scale(impurity: float, gains: Iterable[float]) -> float:
     """A scale for a node's figures, at which even a small best gain shows two digits."""
     best = max(gains, default=0)

@@ -39,9 +39,9 @@ def test_weights_are_not_passed_off_as_rows():
 def test_compare_gives_each_learner_the_flags_that_suit_it():
     outcome = run("evaluate", *PENGUINS, "--compare", "--max-leaves", 3, "--json")
     records = outcome.json()
-    names = ["CART (Gini)", "CART (entropy)", "ID3", "C4.5", "Automatic"]
+    names = ["CART (Gini)", "CART (entropy)", "ID3", "C4.5", "Automatic", "Conditional inference"]
     assert [each["learner"] for each in records] == names
-    assert [max(each["leaves"]) > 3 for each in records] == [False, False, True, True, False]
+    assert [max(each["leaves"]) > 3 for each in records] == [False, False, True, True, False, True]
     assert len({tuple(each["baseline_scores"]) for each in records}) == 1
     assert "ID3 runs without --max-leaves" in outcome.err
     assert "zero rule" in run("evaluate", EXAMPLES / "golf.csv", "--compare").out

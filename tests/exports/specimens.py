@@ -68,7 +68,7 @@ COLUMNS = {
 }
 NUMBERS = list(COLUMNS)[:7]
 LISTED = ("code", "dose")
-LEARNERS = ("cart", "costs", "regression", "id3", "c45", "mixed")
+LEARNERS = ("cart", "costs", "regression", "id3", "c45", "mixed", "statistical")
 
 
 def specimens(learners=LEARNERS, without=(), names=tuple(COLUMNS)):
@@ -116,6 +116,15 @@ def _learn(learner, X, rng):
     y = [*labels, *(labels[at] for at in rng.integers(len(labels), size=len(X) - len(labels)))]
     if learner == "regression" or (learner == "mixed" and rng.random() < 0.3):
         model, y = hornbeam.DecisionTreeRegressor(**cart), rng.normal(size=len(X))
+    elif learner == "statistical":
+        loose = listed | {"min_samples_split": 2, "min_samples_leaf": 1, "max_depth": 4}
+        y, beside = (
+            rng.poisson(2, len(X)) + 1,
+            rng.integers(2, size=len(X)) | (np.arange(len(X)) < 1),
+        )
+        if rng.random() < 0.5:
+            return hornbeam.RateTree(**loose).fit(X, y, beside + 0.5).tree_
+        return hornbeam.SurvivalTree(algorithm="ctree", alpha=1, **loose).fit(X, y, beside).tree_
     elif learner == "id3":
         model = hornbeam.ID3Classifier(**listed)
     elif learner == "c45":

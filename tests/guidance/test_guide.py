@@ -79,6 +79,7 @@ def test_the_lead_over_chance_is_a_rank_correlation_in_standard_errors():
     from scipy.stats import spearmanr
 
     outputs, truth = np.random.default_rng(0).lognormal(size=(2, 400, 1)).round(1)
-    lead = evidence.lead_over_chance(outputs + truth, truth, None)
+    rows = encode_dataset(outputs, truth, task="regression")
+    lead = evidence.lead_over_chance(outputs + truth, truth, rows)
     assert lead == pytest.approx(20 * spearmanr(outputs + truth, truth).statistic)
-    assert evidence.lead_over_chance(0 * outputs, truth, None) == 0
+    assert evidence.lead_over_chance(0 * outputs, truth, rows) == 0

@@ -1,5 +1,6 @@
 """An automatic tree's splits, beside those that its training rows alone would suggest."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from hornbeam.candidates.cart import CartSearch
@@ -36,7 +37,7 @@ class AutoSearch(CartSearch):
             return "Its subtree did not earn its leaves, judged by cross-validation and by size."
         return f"Its subtree did not earn its leaves, judged against {self._guide}."
 
-    def why_no_split(self, best: Split | None) -> str | None:
+    def why_no_split(self, splits: Sequence[Split], best: Split | None) -> str | None:
         if self.tree.n_leaves == 1 and self.settings.guide in (None, BUILT_IN_GUIDE):
             return "no pattern in these rows is clearly more than chance."
         return "no split here was among the most useful." if best else None

@@ -53,7 +53,7 @@ class Id3Search(Search):
     def score(self, node: Node, conditions: Sequence[Condition]) -> Split:
         return node.scored(conditions, node.tally(conditions))
 
-    def why_no_split(self, best: Split | None) -> str | None:
+    def why_no_split(self, splits: Sequence[Split], best: Split | None) -> str | None:
         return None if best and best.gain else "no column gains any information."
 
 
@@ -98,7 +98,7 @@ class C45Search(Search):
             return None
         return f"its weight of {amount(weight)} cannot give two branches {counted(cases, 'case')}."
 
-    def why_no_split(self, best: Split | None) -> str | None:
+    def why_no_split(self, splits: Sequence[Split], best: Split | None) -> str | None:
         return None if best else "no test has both enough cases in its branches and a gain."
 
     def why_pruned(self) -> str:

@@ -14,8 +14,8 @@ from hornbeam.arrays import Flags, Floats
 from hornbeam.errors import HornbeamError, NotTrainingDataWarning, quoted
 from hornbeam.growing.nodes import Node
 from hornbeam.outcomes.base import CLOSE
-from hornbeam.table.dataset import Dataset, encode_like
-from hornbeam.table.folds import HOLDOUT_PARTS, hold_out
+from hornbeam.table.dataset import NO_EXTRAS, Dataset, Extras
+from hornbeam.table.folds import HOLDOUT_PARTS, hold_out_split
 from hornbeam.tree.builder import count_rows
 from hornbeam.tree.data import TreeData
 from hornbeam.tree.router import Reach
@@ -28,7 +28,7 @@ class Replay:
     def __init__(self, tree: TreeData, data: Dataset, oddity: str = "") -> None:
         """From rows encoded under the tree's schema, without their class weights."""
         self.tree, self._oddity, settings = tree, oddity, tree.settings
-        self._lacks_weights = settings.weighted and data.weights is None
+        self._lacks_weights = settings.weighted and not data.is_weighted
         if (strangers := data.strata < 0).any():
             if strangers.all():
                 raise HornbeamError(
@@ -42,20 +42,25 @@ class Replay:
             raise HornbeamError("Poisson regression needs a target of at least 0.")
         if not len(data := data.with_class_weights(settings.class_weight).present()):
             raise HornbeamError("Every row has a weight of zero.")
-        self._profile = data.profile()
-        self.n_held_out = 0
-        if settings.prune == "holdout" and len(data) > tree.rows[0]:
-            grown_on = ~hold_out(data, HOLDOUT_PARTS, settings.seed)
-            if grown_on.sum() == tree.rows[0]:
-                self.n_held_out, data = int((~grown_on).sum()), data.take(grown_on)
+        data, self._profile, self.n_held_out = tree.outcome.for_training(data), data.profile(), 0
+        if settings.prune == "holdout" and data.n_rows > tree.rows[0]:
+            split = hold_out_split(data, HOLDOUT_PARTS, settings.seed)
+            if split and (grown_on := data.take(split[0])).n_rows == tree.rows[0]:
+                self.n_held_out, data = data.n_rows - grown_on.n_rows, grown_on
         self.data, self._known = data, {0: Reach.root(len(data))}
 
     @classmethod
     def of(
-        cls, tree: TreeData, X: Any, y: Any, weights: Any = None, groups: Any = None
+        cls,
+        tree: TreeData,
+        X: Any,
+        y: Any,
+        weights: Any = None,
+        groups: Any = None,
+        extras: Extras = NO_EXTRAS,
     ) -> "Replay":
         values, unknown = tree.encode_quietly(X, every_column=True)
-        data, oddity = encode_like(tree.schema, tree.targets, values, y, weights), ""
+        data, oddity = tree.labelled(values, y, weights, extras), ""
         if unknown and tree.settings.class_weight is None and data.weights is None:
             first = unknown[0]
             oddity = f"training never saw {quoted(first.value)} in {quoted(first.column.name)}"
@@ -98,8 +103,8 @@ class Replay:
 
     def _other_leaves(self) -> str:
         tree, leaves = self.tree, self.tree.leaves
-        if abs(len(self.data) - tree.rows[0]) > 0.5:
-            return f"it has {counted(len(self.data), 'row')}, not {amount(tree.rows[0])}"
+        if abs(self.data.n_rows - tree.rows[0]) > 0.5:
+            return f"it has {counted(self.data.n_rows, 'row')}, not {amount(tree.rows[0])}"
         again = count_rows(tree.router, self.data)
         for leaf in leaves[~_close(again.rows, tree.rows)[leaves]]:
             found = counted(again.rows[leaf], "row")

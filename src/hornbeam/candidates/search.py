@@ -54,8 +54,15 @@ class Search(ABC):
             return f"its {rows} cannot give two leaves {settings.min_samples_leaf:,} each."
         return None
 
-    def why_no_split(self, best: Split | None) -> str | None:
-        """Why a leaf's search came to nothing, if the learner has a reason of its own."""
+    def margin(self, node: Node) -> float:
+        """Merits this close are tied."""
+        return node.criterion.margin
+
+    def why_no_split(self, splits: Sequence[Split], best: Split | None) -> str | None:
+        """Why a leaf's search came to nothing, if the learner has a reason of its own.
+
+        `splits` are in order of merit, and `best` is the first that was allowed.
+        """
         return None
 
     def why_pruned(self) -> str:

@@ -22,7 +22,8 @@ def advise(tree: TreeData, asked_leaves: int | None, *, tuned: bool = False) -> 
     if is_auto(tree):
         _advise_automatic(tree)
         return
-    is_guarded = tuned or learner_of(tree.settings).by_ratio
+    learner = learner_of(tree.settings)
+    is_guarded = tuned or learner.by_ratio or learner.by_tests
     wide = [] if is_guarded else _many_levels(tree)
     if tree.n_leaves == 1:
         note(_why_one_leaf(tree, tuned, wide))
@@ -81,6 +82,8 @@ def _takes_costs(tree: TreeData) -> bool:
 def _why_one_leaf(tree: TreeData, tuned: bool, wide: list[Column]) -> str:
     if tree.outcome.is_pure(0):
         return "The tree is one leaf, since every row has the same target."
+    if may_split(tree) and tree.significance.size:
+        return "hornbeam explain --node 0 shows each column's test; a higher --alpha asks for less."
     if not may_split(tree) or (tree.settings.prune is None and not tuned):
         return "The tree is one leaf, since no column can split the rows within the limits given."
     automatic = "hornbeam auto looks for segments that differ, even where no prediction changes."

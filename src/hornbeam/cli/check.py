@@ -17,7 +17,7 @@ _limit = partial(option, metavar="LIMIT")
 
 @dataclass(frozen=True)
 class LimitFlags:
-    min_score: float | None = _limit("The least accuracy or R2, such as 0.9.")
+    min_score: float | None = _limit("The least accuracy, R2, D2 or concordance, such as 0.9.")
     max_score_drop: float | None = _limit(
         "How far the score may fall below training's. Default: 0.1."
     )
@@ -54,33 +54,24 @@ def check(
     A limit that you give holds exactly, and inf lifts it. A default is widened where chance
     alone could pass it.
     """
-    from hornbeam.cli.inputs import as_in_training
+    from hornbeam.cli.inputs import extras_in, read_batch
     from hornbeam.evaluation import drift
     from hornbeam.evaluation.limits import refuse_bad_limit
     from hornbeam.model.file import load
     from hornbeam.rendering.drift import check_text
-    from hornbeam.table.files.batches import read_whole
 
     for name, limit in asdict(limits).items():
         refuse_bad_limit(name, limit, flag_of(name))
     tree = load(model)
     # Rows that have no label yet still count towards drift, so none is left out.
-    batch = read_whole(
-        data,
-        tree.schema,
-        as_in_training(tree, reading.options()),
-        profile=tree.profile,
-        needed=tree.used_columns,
-        target=tree.targets[0],
-        weight=tree.settings.weight_column,
-        on_note=note,
-    )
+    batch = read_batch(tree, data, reading, tree.targets[0], needed=tree.used_columns)
+    given = extras_in(batch, tree, data, batch.truth is not None)._asdict() | asdict(limits)
     if batch.truth is None:
         note(f"The table has no column {quoted(tree.targets[0].name)} to score against.")
     weights = None if batch.weights is None or batch.truth is None else batch.weights.to_numpy()
     if weights is not None:
         note("Weights count in the scores and the rates; the shares are of rows.")
-    result = drift.check(tree, batch.features, batch.truth, sample_weight=weights, **asdict(limits))
+    result = drift.check(tree, batch.features, batch.truth, sample_weight=weights, **given)
     if as_json:
         say_json(result)
     else:

@@ -26,7 +26,7 @@ def evaluate(
         ),
     ] = None,
     compare: Annotated[
-        bool, Option("--compare", help="Set CART, ID3, C4.5 and the automatic tree side by side.")
+        bool, Option("--compare", help="Set all the algorithms side by side.")
     ] = False,
     as_json: AsJson = False,
     *,

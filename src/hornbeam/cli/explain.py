@@ -87,15 +87,17 @@ def _print_growth(tree: Any, sample: Any, flags: ExplainFlags) -> None:
     from hornbeam.candidates.replay import Replay
     from hornbeam.explanation.ranking import Ranker
     from hornbeam.explanation.steps import steps_of
+    from hornbeam.learners.registry import learner_of
     from hornbeam.rendering.explanations import steps_text
 
-    replay = Replay.of(tree, sample.X, sample.y, sample.weights, sample.groups)
+    replay = Replay.of(tree, sample.X, sample.y, sample.weights, sample.groups, sample.extras)
     if replay.difference is not None:
         warn(f"{replay.difference} The candidates are this table's, not the learner's.")
     elif replay.n_held_out:
         note(f"Left out the {replay.n_held_out:,} rows that were held out for pruning.")
     ranker, node, most = Ranker(replay), flags.node, flags.most
-    if not (every := flags.every or ranker.lists_every_split):
+    every = flags.every or ranker.lists_every_split
+    if not (every or learner_of(tree.settings).by_tests):
         note("Showing each column's best split; --all lists every split.")
         most = most or (IN_A_WALK if node is None else None)
     nodes = None if node is None else [node]

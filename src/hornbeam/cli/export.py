@@ -144,7 +144,7 @@ def _picture(tree: Any, format: str, flags: FormatFlags, reading: ReadingFlags) 
     options: dict[str, Any] = {"max_depth": flags.depth, "max_leaves": flags.max_leaves}
     if flags.data is not None:
         sample = read_sample(tree, flags.data, reading, every_column=False)
-        options |= {"X": sample.X, "y": sample.y}
+        options |= {"X": sample.X, "y": sample.y, "extras": sample.extras}
     return picture_bytes(tree, format, slide=flags.slide, **options)
 
 

@@ -213,6 +213,9 @@ class PredictionFlags:
         "Write to this .csv, .tsv, .xlsx, .parquet or .json file.", "FILE", names=OUTPUT
     )
     proba: bool = switch("Add each class's probability.")
+    at: list[float] | None = option(
+        "For survival: add the chance of no event by this time. Repeat for more.", "TIME", min=0
+    )
     leaf: bool = switch("Add the number of the leaf, which is that of its segment.")
     why: bool = switch("Add the reason for each prediction.")
     keep: list[str] | None = option("Copy this column into the output. Repeat for more.", "COLUMN")

@@ -5,13 +5,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
+
+from hornbeam.arrays import Flags
 from hornbeam.cli.flags import ReadingFlags
 from hornbeam.cli.messages import note
 from hornbeam.errors import HornbeamError, quoted
-from hornbeam.table.arrow import forgo_pandas
-from hornbeam.table.files.batches import read_whole
+from hornbeam.table.arrow import forgo_pandas, to_numpy
+from hornbeam.table.dataset import NO_EXTRAS, Extras, completed
+from hornbeam.table.events import KEYWORDS
+from hornbeam.table.files.batches import Batch, read_whole
 from hornbeam.table.files.names import NameIndex
 from hornbeam.table.files.options import ReadOptions
+from hornbeam.table.schema import Column, Target
+from hornbeam.table.targets import encode_frequency, encode_labels
 from hornbeam.tree.data import TreeData
 from hornbeam.wording import counted, listed
 
@@ -29,6 +36,7 @@ class Sample:
     y: Any = None
     weights: Any = None
     groups: Any = None
+    extras: Extras = NO_EXTRAS
 
 
 def as_in_training(tree: TreeData, options: ReadOptions) -> ReadOptions:
@@ -59,17 +67,9 @@ def read_sample(
 
     target = None if labels == "ignored" else tree.targets[0]
     group = tree.settings.group_column if target else None
-    batch = read_whole(
-        path,
-        tree.schema,
-        as_in_training(tree, reading.options()),
-        profile=tree.profile,
-        needed=None if every_column else tree.used_columns,
-        target=target,
-        weight=tree.settings.weight_column if target else None,
-        keep="all" if group else (),  # a new table need not have the groups
-        on_note=note,
-    )
+    needed = None if every_column else tree.used_columns
+    # A new table need not have the groups.
+    batch = read_batch(tree, path, reading, target, needed=needed, keep="all" if group else ())
     if target is None:
         return Sample(batch.features)
     if batch.truth is None and labels == "required":
@@ -79,9 +79,51 @@ def read_sample(
         y = None
     group = group and NameIndex(batch.kept.column_names).get(group)
     groups = group_labels(batch.kept[group]) if group else None
+    parts = [X, y, weights, groups, *extras_in(batch, tree, path, y is not None)]
     if y is not None:
-        X, y, weights, groups = with_targets(y, target.name, X, y, weights, groups)
-    return Sample(X, y, *(None if part is None else part.to_numpy() for part in (weights, groups)))
+        others = {x.column_names[0]: x[0] for x in parts[-2:] if x is not None}
+        if not (is_kept := complete_rows({target.name: y, **others})).all():
+            parts = [None if part is None else part.filter(is_kept) for part in parts]
+    weights, groups = (None if part is None else part.to_numpy() for part in parts[2:4])
+    return Sample(parts[0], parts[1], weights, groups, Extras(*parts[4:]))
+
+
+def read_batch(
+    tree: TreeData, path: Path, reading: ReadingFlags, target: Target | None, **wanted: Any
+) -> Batch:
+    """The whole file. With a target, it has all that went with that in training, if it can."""
+    if target is not None:
+        beside = list(filter(None, _columns_beside(tree)))
+        wanted |= {"target": target, "weight": tree.settings.weight_column, "beside": beside}
+    options = as_in_training(tree, reading.options())
+    return read_whole(path, tree.schema, options, profile=tree.profile, on_note=note, **wanted)
+
+
+def _columns_beside(tree: TreeData) -> Extras:
+    frequency, counting = tree.settings.frequency_column, tree.targets[0].counting
+    own = {KEYWORDS[counting.task]: counting.column} if counting else {}
+    return Extras(Column(frequency) if frequency else None, **own)
+
+
+def extras_in(batch: Batch, tree: TreeData, path: Path, has_labels: bool) -> Extras:
+    """The file's frequencies and its exposures or events, checked while lines can be named."""
+    columns, names = _columns_beside(tree), batch.beside.column_names
+    found = Extras(
+        *(batch.beside.select([x.name]) if x and x.name in names else None for x in columns)
+    )
+    if columns.frequency and found.frequency is None:
+        name = quoted(columns.frequency.name)
+        note(f"The table lacks the frequencies in {name}, so every row counts once.")
+    target, n_rows = tree.targets[0], len(batch.lines.numbers)
+    if has_labels and (column := columns.for_task(target.task)) and column.name not in names:
+        what = f"the {KEYWORDS[target.task]}s that go with {quoted(target.name)}"
+        raise HornbeamError(f"{path} lacks the column {quoted(column.name)}, of {what}.")
+    with batch.lines.in_errors():
+        encode_frequency(found.frequency if n_rows else None, n_rows)
+        if target.counting:
+            own = encode_labels(batch.truth, n_rows, target)[0] if has_labels else np.zeros(n_rows)
+            completed(own[:, None], target, found)
+    return found
 
 
 def read_counts(
@@ -97,7 +139,7 @@ def read_counts(
         which = "Not every row has" if labels == "if all" else "No row has"
         note(f"{which} a value of {quoted(tree.targets[0].name)}, so there are no rates.")
     note_absent_weights(tree, sample)
-    return NodeCounts.of(tree, sample.X, sample.y, sample.weights)
+    return NodeCounts.of(tree, sample.X, sample.y, sample.weights, sample.extras)
 
 
 def note_absent_weights(tree: TreeData, sample: Sample) -> None:
@@ -110,13 +152,16 @@ def group_labels(cells: Any) -> Any:
     return cells.cast("string").fill_null("")
 
 
-def with_targets(y: Any, target: str, *parts: Any) -> list[Any]:
-    """Each Arrow table or column less the rows without a target, which a note counts."""
-    if not len(y):
+def complete_rows(columns: dict[str, Any]) -> Flags:
+    """The rows that have a target, and any exposure or event after it. A note counts the rest."""
+    (target, y), *_ = columns.items()
+    if not len(is_kept := np.ones(len(y), bool)):
         raise HornbeamError("The table has no rows.")
-    if y.null_count == len(y):
-        raise HornbeamError(f"No row has a value in the target column {quoted(target)}.")
-    if not y.null_count:
-        return list(parts)
-    note(f"Left out {counted(y.null_count, 'row')} with no {quoted(target)}.")
-    return [None if part is None else part.filter(y.is_valid()) for part in parts]
+    for name, cells in ((name, cells) for name, cells in columns.items() if cells.null_count):
+        is_gap = is_kept & to_numpy(cells.is_null(), bool)
+        if not (is_kept := is_kept & ~is_gap).any():
+            which = "the target column" if name == target else "the column"
+            raise HornbeamError(f"No row has a value in {which} {quoted(name)}.")
+        if is_gap.any():
+            note(f"Left out {counted(int(is_gap.sum()), 'row')} with no {quoted(name)}.")
+    return is_kept

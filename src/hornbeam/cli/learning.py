@@ -7,9 +7,9 @@ from typing import Literal
 
 from hornbeam.cli.flags import OUTPUT, check_outputs, json_switch, option, switch
 from hornbeam.cli.messages import note
-from hornbeam.codes import DEFAULT_ALGORITHM, Algorithm, CriterionName, Task
+from hornbeam.codes import DEFAULT_ALGORITHM, Algorithm, ChosenCriterion, Task
 from hornbeam.errors import HornbeamError
-from hornbeam.wording import flag_of
+from hornbeam.wording import flag_of, series
 
 # The flags whose parameters have other names.
 _RENAMED = {"max_leaves": "max_leaf_nodes", "cost": "costs", "first_split": "forced_splits"}
@@ -17,7 +17,7 @@ _RENAMED |= {"monotone": "monotonic_cst"}
 _OF_SOME_LEARNERS = (
     *("criterion", "max_leaves", "min_samples_split", "min_samples_leaf", "prune_by"),
     *("thresholds", "search", "shrinkage", "cost", "first_split", "confidence", "min_cases"),
-    *("monotone", "ordered"),
+    *("monotone", "ordered", "alpha"),
 )
 
 _problem = partial(option, rich_help_panel="What to learn")
@@ -41,6 +41,16 @@ class ProblemFlags:
         "Learn from a column that seems only to name the rows.", "COLUMN"
     )
     weight: str | None = _problem("The column that says how much each row counts.", "COLUMN")
+    frequency: str | None = _problem(
+        "The column that says how many rows each stands for.", "COLUMN"
+    )
+    exposure: str | None = _problem(
+        "Predict a rate: the target counts events, and this is their time at risk.", "COLUMN"
+    )
+    event: str | None = _problem(
+        "Predict survival: the target is a time, and this says if the event came then.",
+        "COLUMN[=VALUE]",
+    )
     group: str | None = _problem("Rows that share this column's value stay in one fold.", "COLUMN")
     max_depth: int | None = _method("The most questions on any path.", "N", min=1)
     max_leaves: int | None = _method("The most leaves.", "N", min=2)
@@ -64,8 +74,8 @@ class ProblemFlags:
 class LearningFlags(ProblemFlags):
     """How to learn. A flag that was not given is None, so that a misplaced one can be refused."""
 
-    algorithm: Algorithm | None = _method("Default: cart.")
-    criterion: CriterionName | None = _method(
+    algorithm: Algorithm | None = _method("Default: cart. ctree splits by tests of significance.")
+    criterion: ChosenCriterion | None = _method(
         "What a split lowers. Default: gini or squared_error."
     )
     min_samples_split: str | None = _method(
@@ -92,6 +102,9 @@ class LearningFlags(ProblemFlags):
     min_cases: int | None = _method(
         "For c45: the rows that two branches need. Default: 2.", "N", min=1
     )
+    alpha: float | None = _method(
+        "For ctree: the p-value that a split must beat. Default: 0.05.", "X"
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -99,7 +112,7 @@ class LearningFlags(ProblemFlags):
             flag = f"--prune {self.prune}" if name == "prune" else flag_of(name)
             raise HornbeamError(
                 f"{flag} does not apply to --algorithm {self.learner_name}; "
-                f"it is for {' and '.join(others)}."
+                f"it is for {series(others)}."
             )
         if self.prune_by and not self.pruning:
             raise HornbeamError("--prune-by does nothing without pruning. Add --prune cv.")
@@ -114,6 +127,8 @@ class LearningFlags(ProblemFlags):
             )
         if self.confidence is not None and not 0 < self.confidence <= 0.5:
             raise HornbeamError("--confidence must be above 0 and at most 0.5.")
+        if self.alpha is not None and not 0 < self.alpha <= 1:
+            raise HornbeamError("--alpha must be above 0 and at most 1, such as 0.05.")
 
     @property
     def learner_name(self) -> str:

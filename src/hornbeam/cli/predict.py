@@ -36,7 +36,12 @@ def predict(
 
     tree = load(model)
     if flags.proba:
-        tree.outcome.require_chances("--proba is for classes, and this tree predicts a number.")
+        hint = " --at TIME gives the chance of surviving until then." * tree.outcome.has_curves
+        tree.outcome.require_chances(
+            "--proba is for classes, and this tree predicts a number." + hint
+        )
+    if flags.at and not tree.outcome.has_curves:
+        raise HornbeamError("--at is for a survival tree, which --event makes.")
     if cluster is None:
         check_outputs([output], [model, data])
         write_predictions(tree, data, flags, as_in_training(tree, reading.options()))

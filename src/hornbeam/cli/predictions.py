@@ -85,6 +85,11 @@ class Predictor:
         self.rows += len(values)
         self.unknown.update({(level.column.name, level.value): level.rows for level in unknown})
         results = dict(self._results(values))
+        if times := self.flags.at:
+            chances = self.tree.outcome.survival_at(self.tree.router.leaves(values), times)
+            results |= {
+                f"survival_{t:.15g}": pa.array(chances[:, at]) for at, t in enumerate(times)
+            }
         if self.flags.leaf:
             results["leaf"] = pa.array(self.tree.router.leaves(values), pa.int64())
         if self.reasoner is not None:

@@ -16,6 +16,7 @@ from hornbeam.learners.recipe import Recipe
 from hornbeam.learners.registry import LEARNERS
 from hornbeam.outcomes.registry import outcome_for, outcome_of
 from hornbeam.table.cells import level_code
+from hornbeam.table.events import KEYWORDS
 from hornbeam.table.files.names import find_column
 from hornbeam.table.schema import Column
 from hornbeam.table.targets import LARGEST
@@ -33,10 +34,11 @@ def recipe_for(
     learner, outcome = LEARNERS[DEFAULT_ALGORITHM], outcome_for(task)
     if isinstance(flags, LearningFlags):
         kind, learner = Recipe, LEARNERS[flags.learner_name]
-        outcome = outcome_of(flags.criterion) if flags.criterion else outcome
+        if flags.criterion and task not in KEYWORDS:  # those have one criterion, Poisson's
+            outcome, given["criterion"] = outcome_of(flags.criterion), flags.criterion
         given |= {
             name: getattr(flags, name)
-            for name in ("criterion", "prune_by", "search", "confidence", "min_cases")
+            for name in ("prune_by", "search", "confidence", "min_cases", "alpha")
         }
         given |= {
             "min_samples_split": parse_size("--min-samples-split", flags.min_samples_split, 2),

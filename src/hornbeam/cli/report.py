@@ -43,7 +43,7 @@ def report(
     tree = single_target(load(model), "A report")
     sample = read_sample(tree, data, reading, labels="required")
     cv = folds if score else None
-    test = assess(tree, sample.X, sample.y, sample.weights, sample.groups, cv=cv)
+    test = assess(tree, sample.X, sample.y, sample.weights, sample.groups, sample.extras, cv=cv)
     write_page(test, output, title=title, source="" if str(data) == "-" else data.name)
     note(f"Wrote {output}. {describe_basis(test)}")
     if test.doubt and test.basis is not Basis.TRAINING:

@@ -27,7 +27,6 @@ from hornbeam.learners.registry import LEARNERS
 from hornbeam.outcomes.classes import rarest_class
 from hornbeam.outcomes.registry import outcome_for
 from hornbeam.rendering.scores import comparison_text, evaluation_text
-from hornbeam.table.dataset import encode_like
 from hornbeam.wording import counted, flag_of
 
 
@@ -38,7 +37,7 @@ def print_scores(
     learners = _rivals(learning) if compare else {LEARNERS[learning.learner_name].name: learning}
     source = read_training_file(data, learning, reading)
     outcome = outcome_for(source.task)
-    if compare and not all(issubclass(outcome, each.outcomes) for each in LEARNERS.values()):
+    if compare and not all(each.suits(outcome) for each in LEARNERS.values()):
         raise HornbeamError("--compare is for classes: ID3 and C4.5 cannot predict a number.")
     trainings = [FileTraining.of(source, flags) for flags in learners.values()]
     tell_how_it_was_read(trainings[0])
@@ -56,7 +55,7 @@ def print_scores(
         return
     (name, result), tree = next(iter(results.items())), runs[0][0].tree
     if len(tree.classes) == 2 and learning.positive is None:  # a fold's rarer class may differ
-        rows = np.bincount(trainings[0].table.strata, minlength=2)
+        rows = np.bincount(trainings[0].table.strata, trainings[0].table.frequency, 2)
         tree = tree.with_settings(positive=rarest_class(rows))
     wording = printed(tree)
     say(trainings[0].describe(wording.tree))
@@ -72,7 +71,7 @@ def print_scores(
 
 def _rivals(learning: LearningFlags) -> dict[str, LearningFlags]:
     """CART by each criterion, and every other learner with those of the flags that suit it."""
-    for name in ("algorithm", "criterion", "cost"):
+    for name in ("algorithm", "criterion", "cost", "exposure", "event"):
         if getattr(learning, name) is not None:
             raise HornbeamError(f"{flag_of(name)} does not go with --compare.")
     rivals = {"CART (Gini)": replace(learning, criterion="gini")}
@@ -93,10 +92,8 @@ def _on_test_table(
     trees = [training.learn() for training in trainings]
     sample = read_sample(trees[0], path, reading, labels="required")
     for tree, training in zip(trees, trainings, strict=True):
-        tested = encode_like(
-            tree.schema, tree.targets, tree.encode(sample.X), sample.y, sample.weights
-        )
-        if tree is trees[0] and (strangers := int((tested.strata < 0).sum())):
+        tested = tree.labelled(tree.encode(sample.X), sample.y, sample.weights, sample.extras)
+        if tree is trees[0] and (strangers := int(tested.copies() @ (tested.strata < 0))):
             warn(
                 f"{counted(strangers, 'test row')} of a class that training lacks counted as wrong."
             )

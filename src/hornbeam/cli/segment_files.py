@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from hornbeam.evaluation.segments import OF_EVENTS
 from hornbeam.presentation.segments import SegmentTable
 from hornbeam.rendering.workbook import QUARTILES, segment_record, write_workbook
 from hornbeam.table.arrow import forgo_pandas
@@ -21,5 +22,7 @@ def write_segments(table: SegmentTable, output: Path, model: Path, data: Path | 
     rows_of_file = pa.Table.from_pylist(list(map(segment_record, table.segments)))
     if not table.counts.tree.outcome.has_quartiles:
         rows_of_file = rows_of_file.drop_columns(list(QUARTILES))
+    counted = table.wording.counted_columns()
+    rows_of_file = rows_of_file.drop_columns([name for name in OF_EVENTS if name not in counted])
     with table_writer(output) as write:
         write(rows_of_file)

@@ -34,7 +34,14 @@ def stability(
     rows = read_sample(tree, data, reading, labels="required")
     note_absent_weights(tree, rows)
     found = resampled.stability(
-        tree, rows.X, rows.y, repeats, seed, sample_weight=rows.weights, groups=rows.groups
+        tree,
+        rows.X,
+        rows.y,
+        repeats,
+        seed,
+        sample_weight=rows.weights,
+        groups=rows.groups,
+        **rows.extras._asdict(),
     )
     if as_json:
         say_json(found)

@@ -54,7 +54,7 @@ def with_monotone(recipe: Recipe, entries: Sequence[str], data: Dataset) -> Reci
             f"{len(classes):,} classes."
         )
     if classes and "positive" not in recipe.parameters:  # or folds might each choose their own
-        rows = np.bincount(data.strata, minlength=len(classes))
+        rows = np.bincount(data.strata, data.frequency, len(classes))
         recipe = recipe.changed(positive=classes[rarest_class(rows)])
     return recipe.changed(monotonic_cst=ways)
 

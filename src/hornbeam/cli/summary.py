@@ -1,5 +1,6 @@
 """A tree and its score, as sentences for people and as records for programs."""
 
+import math
 import sys
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
@@ -30,14 +31,16 @@ def printed(tree: TreeData) -> Wording:
 
 def table_sentence(source: str, data: Dataset, tree: TreeData) -> str:
     """`credit.csv: 1,000 rows, 20 columns. Predicting class (30% bad).`"""
-    size = f"{counted(len(data), 'row')}, {counted(len(data.schema.columns), 'column')}"
-    about = printed(tree).overview(data.y[:, 0], data.weights)
-    return f"{shown(source)}: {size}. Predicting {shown(data.targets[0].name)} ({about})."
+    size = f"{counted(data.n_rows, 'row')}, {counted(len(data.schema.columns), 'column')}"
+    if data.frequency is not None:
+        size = size.replace(", ", f" (on {counted(len(data), 'line')}), ")
+    about, subject = printed(tree).overview(data), printed(tree).subject
+    return f"{shown(source)}: {size}. Predicting {shown(subject)} ({about})."
 
 
 def target_sentence(tree: TreeData) -> str:
     """Like `table_sentence`, from what a tree remembers of its table."""
-    names = shown(", ".join(target.name for target in tree.targets))
+    names = shown(", ".join([printed(tree).subject, *(each.name for each in tree.targets[1:])]))
     about = counted(n, "target") if (n := len(tree.targets)) > 1 else printed(tree).overview()
     return f"Predicting {names} ({about}), learnt from {counted(round(tree.rows[0]), 'row')}."
 
@@ -60,6 +63,8 @@ def learner_sentence(tree: TreeData) -> str:
     }
     had_no_folds = settings.prune in ("cv", "1se") and not settings.folds
     parts.append(sizing[None if had_no_folds else settings.prune])
+    if learner.by_tests:
+        parts.append(f"alpha {settings.alpha:g}")
     if settings.guide:
         own = "following a guide" if settings.guided else "steadied by a guide"
         parts.append(
@@ -75,6 +80,7 @@ def verdict_lines(tree: TreeData, result: "Evaluation | None", folds: "list[Fold
     wording, is_automatic = printed(tree), is_auto(tree)
     if tree.n_leaves == 1:
         why = ", since no split is clearly more than chance" if is_automatic else ""
+        why = ", since no column is significant" if tree.significance.size else why
         why = why if may_split(tree) else ""
         scores = [wording.score_sentence(result, folds, _extent(result))] if result else []
         return [f"The tree is only its root{why}. It does no better than the baseline.", *scores]
@@ -129,6 +135,9 @@ def tree_record(tree: TreeData, depth: int | None = None) -> dict[str, Any]:
             "weight": tree.weight[node],
             "prediction": tree.prediction[node],
         }
+        if tree.significance.size and tree.n_children[node]:
+            statistic, log_p = tree.significance[node]
+            record |= {"statistic": statistic, "p_value": math.exp(log_p)}
         nodes.append(record | tree.outcome.record(node))
     return {
         "target": ", ".join(target.name for target in tree.targets),

@@ -1,5 +1,6 @@
 """What the commands that learn do with a table, in memory or on a cluster: score, keep, print."""
 
+import shlex
 import warnings
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -15,6 +16,7 @@ from hornbeam.cli.flags import ReadingFlags
 from hornbeam.cli.learning import ProblemFlags, ResultFlags
 from hornbeam.cli.messages import note, say, say_json, warn
 from hornbeam.cli.recipes import recipe_for
+from hornbeam.cli.roles import Roles
 from hornbeam.cli.steering import parse_ordered, tell_of_orders, with_monotone
 from hornbeam.cli.summary import (
     learner_sentence,
@@ -24,8 +26,8 @@ from hornbeam.cli.summary import (
     tree_record,
     verdict_lines,
 )
-from hornbeam.cli.training_file import Roles, TrainingFile, read_training_file
-from hornbeam.errors import HornbeamError, quoted
+from hornbeam.cli.training_file import TrainingFile, read_training_file
+from hornbeam.errors import EventCodingError, HornbeamError, quoted
 from hornbeam.evaluation.leaks import perfect_predictors
 from hornbeam.evaluation.scores import (
     Evaluation,
@@ -82,14 +84,21 @@ class FileTraining(Training):
         names = (X := source.parts[0]).column_names
         recipe = recipe_for(flags, source.task, source.classes, names)
         if flags.ordered:
-            recipe = recipe.changed(ordered=parse_ordered(flags.ordered, names))
+            orders = parse_ordered(flags.ordered, source.all_names)
+            recipe = recipe.changed(ordered={x: orders[x] for x in orders if x in names})
         if "keep" in recipe.learner.parameters(recipe.outcome):  # it makes guesses of its own
             keep, unordered = (
                 [name for name in find_columns(given or (), source.all_names) if name in names]
                 for given in (flags.keep, source.options.categorical)
             )
             recipe = recipe.changed(keep=keep, categorical_features=unordered)
-        data = recipe.encode(*source.parts).present()
+        try:
+            with source.lines.in_errors():
+                data = recipe.changed(event_label=source.roles.event_label).encode(*source.parts)
+        except EventCodingError as error:
+            example = shlex.quote(f"{error.column}={error.labels[-1]}")
+            raise HornbeamError(error.advising(f"--event {example}")) from None
+        data = data.present()
         if flags.monotone:
             recipe = with_monotone(recipe, flags.monotone, data)
         try:
@@ -102,7 +111,7 @@ class FileTraining(Training):
     def score(self, large: int, in_detail: bool) -> tuple[Evaluation, list[Fold]] | None:
         data, seed = self.table, self.seed
         with warnings.catch_warnings(record=True) as caught:
-            splits = one_hold_out(data, seed) if len(data) >= large else make_folds(5, data, seed)
+            splits = one_hold_out(data, seed) if data.n_rows >= large else make_folds(5, data, seed)
         for warning in caught:
             note(f"For the held-out score: {warning.message}")
         recipe, threads = self.recipe, 0
@@ -141,6 +150,9 @@ def tell_how_it_was_read(training: FileTraining) -> None:
     gaps = int(np.isnan(data.values).any(axis=0).sum())
     note(f"Columns: {parts}" + (f"; gaps in {gaps:,}." if gaps else "."))
     tell_of_orders(training.recipe, data, training.came_ordered)
+    if (target := data.targets[0]).ordered and training.recipe.learner.by_tests:
+        scale = listed([target.classes[at] for at in target.shown])
+        note(f"Testing {quoted(target.name)} as a scale, in the order {scale}.")
     if leaks := perfect_predictors(data):
         warn(
             f"{listed(leaks)} {'alone predicts' if len(leaks) == 1 else 'each predict'} "

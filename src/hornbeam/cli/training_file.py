@@ -6,80 +6,32 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from hornbeam import progress
 from hornbeam.cli.flags import ReadingFlags
-from hornbeam.cli.inputs import group_labels, with_targets
+from hornbeam.cli.inputs import complete_rows, group_labels
 from hornbeam.cli.learning import LearningFlags, ProblemFlags
 from hornbeam.cli.messages import note, warn
-from hornbeam.cli.recipes import column_and_rest, parse_first_split
+from hornbeam.cli.roles import Roles
+from hornbeam.cli.steering import parse_ordered
 from hornbeam.codes import Task
 from hornbeam.errors import HornbeamError, quoted
 from hornbeam.learners.registry import LEARNERS
 from hornbeam.outcomes.registry import OUTCOMES, outcome_of
 from hornbeam.table.arrow import forgo_pandas, is_numeric
 from hornbeam.table.conventions import convention_of
-from hornbeam.table.files.blocks import ROW_WEIGHT
-from hornbeam.table.files.identifiers import row_naming_columns
-from hornbeam.table.files.names import find_column, find_columns
+from hornbeam.table.dataset import Extras
+from hornbeam.table.events import KEYWORDS
+from hornbeam.table.files.blocks import Lines
 from hornbeam.table.files.options import ReadOptions
 from hornbeam.table.files.reader import read
+from hornbeam.table.scales import order_of
+from hornbeam.table.schema import Column
 from hornbeam.table.targets import encode_targets, encode_weights
-from hornbeam.tree.data import TreeData
-from hornbeam.wording import counted, listed
+from hornbeam.wording import counted
 
 MOST_NUMBERED_CLASSES = 20
-
-
-@dataclass(frozen=True)
-class Roles:
-    """What the flags make of a file's columns."""
-
-    target: str
-    weight: str | None
-    group: str | None
-    aside: set[str]  # with those two, the columns that are dropped
-
-    @classmethod
-    def of(cls, names: list[str], flags: ProblemFlags) -> "Roles":
-        weight, group = (
-            None if name is None else find_column(name, names)
-            for name in (flags.weight, flags.group)
-        )
-        aside = {*find_columns(flags.drop or (), names), *filter(None, (weight, group))}
-        if ROW_WEIGHT in set(names) - aside:
-            weight, aside = weight or ROW_WEIGHT, aside | {ROW_WEIGHT}
-        return cls(_choose_target(flags.target, names, aside), weight, group, aside)
-
-    def features(self, table: Any, flags: ProblemFlags, options: ReadOptions) -> Any:
-        """The columns to learn from."""
-        names, unusable = table.column_names, {self.target, *self.aside}
-        wanted = find_columns([*(flags.keep or ()), *options.categorical], names)
-        for flag, entries in (("--ordered", flags.ordered), ("--monotone", flags.monotone)):
-            for name, _ in (column_and_rest(entry, names) for entry in entries or ()):
-                if name in unusable:
-                    raise HornbeamError(f"{flag} needs {quoted(name)} among the tree's columns.")
-                wanted.append(name)
-        if forced := parse_first_split(getattr(flags, "first_split", None), names):
-            if (first := forced["column"]) in unusable:
-                raise HornbeamError(
-                    f"--first-split needs {quoted(first)} among the tree's columns."
-                )
-            wanted.append(first)
-        if not (X := _without_row_names(_without(table, unusable), wanted)).num_columns:
-            raise HornbeamError(
-                f"Apart from {quoted(self.target)}, no column is left to learn from."
-            )
-        return X
-
-    def stamp(self, tree: TreeData, options: ReadOptions) -> TreeData:
-        """The tree with a record of the flags that later commands reuse."""
-        return tree.with_settings(
-            weight_column=self.weight,
-            group_column=self.group,
-            missing_markers=options.missing,
-            encoding=options.encoding,
-        )
 
 
 @dataclass(frozen=True)
@@ -91,8 +43,9 @@ class TrainingFile:
     options: ReadOptions
     task: Task
     classes: tuple[Any, ...]
-    parts: tuple[Any, ...]  # X, y, weights and groups
+    parts: tuple[Any, ...]  # X, y, weights, groups and extras
     all_names: list[str]
+    lines: Lines
 
 
 def read_training_file(path: Path, flags: ProblemFlags, reading: ReadingFlags) -> TrainingFile:
@@ -100,17 +53,21 @@ def read_training_file(path: Path, flags: ProblemFlags, reading: ReadingFlags) -
     forgo_pandas()
     options = reading.options()
     with progress.task("Reading", 0):
-        named = filter(None, [flags.target, flags.weight, flags.group, *(flags.keep or ())])
+        columns = flags.target, flags.weight, flags.group, flags.frequency, flags.exposure
+        named = filter(None, [*columns, *(flags.keep or ())])
         found = read(path, options, flags.drop or (), list(named))
     for text in found.notes:
         note(text)
     roles = Roles.of(found.table.column_names, flags)
     target, weights, groups = roles.target, None, None
-    (table,) = with_targets(found.table[target], target, found.table)
+    needed = filter(None, [target, roles.beside.exposure, roles.beside.event])
+    is_kept = complete_rows({name: found.table[name] for name in needed})
+    table = found.table if is_kept.all() else found.table.filter(is_kept)
     X = roles.features(table, flags, options)
     task = task_of(table[target], target, flags, len(table))
     y = table.select([target])
     labels = as_target(y[target], task)
+    labels = _in_order(labels, target, task, flags, table.column_names)
     y = y.set_column(0, y.field(0).with_type(labels.type), labels)
     try:
         (described,), _ = encode_targets(y, len(y), task)
@@ -127,6 +84,14 @@ def read_training_file(path: Path, flags: ProblemFlags, reading: ReadingFlags) -
         weights = checked_weights(table[roles.weight], roles.weight)
         if weights is not None and (absent := int((weights == 0).sum())):
             note(f"Left out {counted(absent, 'row')} of weight zero.")
+    roles.offer_frequency(table)
+    extras = Extras(*(name and table.select([name]) for name in roles.beside))
+    for flag, name in (
+        ("--frequency", roles.beside.frequency),
+        ("--exposure", roles.beside.exposure),
+    ):
+        if name and not is_numeric(table[name]):
+            raise HornbeamError(f"{flag} needs a column of numbers, and {quoted(name)} is not one.")
     if roles.group:
         if len((groups := group_labels(table[roles.group])).unique()) < 2:
             raise HornbeamError(
@@ -134,39 +99,21 @@ def read_training_file(path: Path, flags: ProblemFlags, reading: ReadingFlags) -
             )
         groups = np.asarray(groups)
     name = "standard input" if str(path) == "-" else path.name
-    parts = X, y, weights, groups
-    return TrainingFile(name, roles, options, task, described.classes, parts, table.column_names)
+    parts = (X, y, weights, groups, extras), table.column_names, found.lines.where(is_kept)
+    return TrainingFile(name, roles, options, task, described.classes, *parts)
 
 
-def _choose_target(given: str | None, names: list[str], aside: set[str]) -> str:
-
-    if given is not None:
-        if (target := find_column(given, names)) in aside:
-            raise HornbeamError(
-                f"{quoted(target)} is the target, so --drop, --weight and --group cannot name it."
-            )
-        return target
-    free = [name for name in names if name not in aside]
-    if not free:
-        raise HornbeamError("No column is left to predict.")
-    note(f"Predicting the last column, {quoted(free[-1])}; --target chooses another.")
-    return free[-1]
-
-
-def _without_row_names(X: Any, wanted: list[str]) -> Any:
-
-    naming = [name for name in row_naming_columns(X) if name not in wanted]
-    if naming:
-        note(
-            f"Left out {listed(naming)}, which only {'names' if len(naming) == 1 else 'name'} "
-            f"the rows; --keep {quoted(naming[0])} keeps {'it' if len(naming) == 1 else 'one'}."
-        )
-    return _without(X, set(naming))
-
-
-def _without(table: Any, names: set[str]) -> Any:
-    """Arrow's own `drop_columns` copies the whole schema for each column that it drops."""
-    return table.select([at for at, name in enumerate(table.column_names) if name not in names])
+def _in_order(labels: Any, target: str, task: Task, flags: ProblemFlags, names: list[str]) -> Any:
+    """Classes in the order that --ordered gives them, if it does."""
+    if target not in (orders := parse_ordered(flags.ordered or (), names)):
+        return labels
+    if task != "classification":
+        raise HornbeamError(f"--ordered is for categories, and {quoted(target)} holds amounts.")
+    known = tuple(labels.unique().to_pylist())
+    order = order_of(Column(target, "category", known), orders[target])
+    order = [label for label in order if label in known]
+    codes = pc.index_in(labels, pa.array(order)).combine_chunks()
+    return pa.DictionaryArray.from_arrays(codes, pa.array(order), ordered=True)
 
 
 def task_of(y: Any, name: str, flags: ProblemFlags, n_rows: int) -> Task:
@@ -176,11 +123,9 @@ def task_of(y: Any, name: str, flags: ProblemFlags, n_rows: int) -> Task:
         if flags.task not in (None, task):
             raise HornbeamError(f"{flag} does not apply to --task {flags.task}.")
     if len(implied) > 1:
-        raise HornbeamError(
-            f"{implied['classification']} does not go with {implied['regression']}."
-        )
-    if flags.task or "regression" in implied:
-        return flags.task or "regression"
+        raise HornbeamError("{} does not go with {}.".format(*implied.values()))
+    if given := flags.task or next((task for task in implied if task != "classification"), None):
+        return given
     if pa.types.is_temporal(y.type):
         raise HornbeamError(
             f"The target {quoted(name)} holds dates or times. Choose another with --target, or "
@@ -215,12 +160,22 @@ def _implied_tasks(flags: ProblemFlags) -> dict[Task, str]:
     """For each task, a flag that was given and suits only that task."""
     implied: dict[Task, str] = {} if flags.positive is None else {"classification": "--positive"}
     implied |= {"classification": "--cost"} if flags.cost else {}
-    if isinstance(flags, LearningFlags):
-        if flags.criterion:
+    of_events = {task: f"--{flag}" for task, flag in KEYWORDS.items() if getattr(flags, flag)}
+    of_events |= (
+        {flags.task: f"--task {flags.task}"} if flags.task in KEYWORDS and not of_events else {}
+    )
+    implied |= of_events
+    if not isinstance(flags, LearningFlags):
+        for flag in of_events.values():
+            raise HornbeamError(f"tune is for classes and amounts. For {flag}, use auto or fit.")
+    else:
+        if flags.criterion and not (of_events and flags.criterion == "poisson"):
             implied[outcome_of(flags.criterion).task] = f"--criterion {flags.criterion}"
-        kinds = [
-            each for each in OUTCOMES if issubclass(each, LEARNERS[flags.learner_name].outcomes)
-        ]
+        kinds = list(filter(LEARNERS[flags.learner_name].suits, OUTCOMES))
+        for task in of_events.keys() - {each.task for each in kinds}:
+            raise HornbeamError(f"--algorithm {flags.algorithm} does not go with {implied[task]}.")
+        if of_events and flags.search == "lookahead":
+            raise HornbeamError(f"--search lookahead does not go with {min(of_events.values())}.")
         if len({each.task for each in kinds}) == 1:
             implied[kinds[0].task] = f"--algorithm {flags.algorithm}"
     return implied

@@ -9,16 +9,25 @@ from hornbeam.evaluation.fidelity import fidelity
 from hornbeam.guidance.imitation import fitted_for, is_model
 from hornbeam.learners.auto import why_set_aside
 from hornbeam.learners.registry import LEARNERS
+from hornbeam.table.dataset import Extras
 
 
 class _Auto(TreeEstimator):
     _learner = LEARNERS["auto"]
     guide: Any
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        frequency: Any = None,
+    ) -> Self:
         """Learn a tree. Rows with the same entry in `groups` are held out together."""
         recipe = self.__hornbeam_recipe__()
-        data = recipe.encode(X, y, sample_weight, groups)
+        data = recipe.encode(X, y, sample_weight, groups, Extras(frequency))
         self.fidelity_: float | None = None
         if is_model(self.guide):
             recipe = recipe.changed(guide=fitted_for(self.guide, data), refits_guide=False)

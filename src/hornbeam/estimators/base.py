@@ -21,8 +21,10 @@ from hornbeam.model.tree import Tree
 from hornbeam.outcomes.base import Outcome
 from hornbeam.outcomes.classes import Classes
 from hornbeam.outcomes.numbers import Numbers
+from hornbeam.table.dataset import Extras
+from hornbeam.table.events import KEYWORDS
 from hornbeam.table.frames import remark_on_row_labels
-from hornbeam.table.targets import encode_truth
+from hornbeam.table.targets import encode_frequency, encode_truth
 from hornbeam.tree.data import TreeData
 
 # Ensembles pass `check_input` to their trees; it is nothing for scikit-learn to route.
@@ -50,13 +52,16 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
         given = {name: getattr(self, name) for name in names if hasattr(self, name)}
         return Recipe(self._learner, self._outcome, given, type(self).__name__)
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn a tree from a table and its target. A row of weight zero counts as absent."""
-        return self._fit(X, y, sample_weight)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, frequency: Any = None) -> Self:
+        """Learn a tree from a table and its target.
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> Self:
+        A row of weight zero counts as absent, and one with a `frequency` as that many rows.
+        """
+        return self._fit(X, y, sample_weight, None, Extras(frequency))
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any, extras: Extras) -> Self:
         recipe = self.__hornbeam_recipe__()
-        with open_table(recipe, X, y, sample_weight, groups) as table:
+        with open_table(recipe, X, y, sample_weight, groups, extras) as table:
             return set_fitted(self, recipe.learn(table), y)
 
     def _fitted(self) -> Tree:
@@ -69,13 +74,19 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
 
         return predict_on_cluster(self._fitted(), X, method)
 
-    def _score(self, metric: Callable[..., float], X: Any, y: Any, sample_weight: Any) -> float:
+    def _score(
+        self, metric: Callable[..., float], X: Any, y: Any, sample_weight: Any, frequency: Any
+    ) -> float:
         if not is_dask(X):
-            remark_on_row_labels(X, y, sample_weight)
+            remark_on_row_labels(X, y, sample_weight, frequency)
             said, targets = self.predict(X), self.tree_.targets
             truth, predicted = (encode_truth(each, len(said), targets) for each in (y, said))
             weights = None if sample_weight is None else np.asarray(sample_weight, float)
+            if (counts := encode_frequency(frequency, len(said))) is not None:
+                weights = counts * (1 if weights is None else weights)
             return float(metric(truth, predicted, sample_weight=weights))
+        if frequency is not None:
+            raise HornbeamError("With Dask input, pass the frequencies as sample_weight.")
         from hornbeam.cluster.predicting import condensed_predictions
 
         truth, predicted, weights = condensed_predictions(self._fitted(), X, y, sample_weight).T
@@ -164,17 +175,17 @@ class TreeClassifier(ClassifierMixin, TreeEstimator):  # type: ignore[misc]
         with np.errstate(divide="ignore"):
             return list(map(np.log, chances)) if isinstance(chances, list) else np.log(chances)
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: Any, sample_weight: Any = None, *, frequency: Any = None) -> float:
         """The share of the rows that are predicted correctly."""
-        return self._score(_share_right, X, y, sample_weight)
+        return self._score(_share_right, X, y, sample_weight, frequency)
 
 
 class TreeRegressor(RegressorMixin, TreeEstimator):  # type: ignore[misc]
-    _outcome = Numbers
+    _outcome: ClassVar[type[Outcome]] = Numbers
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: Any, sample_weight: Any = None, *, frequency: Any = None) -> float:
         """R²: the share of the target's variance that the predictions account for."""
-        return self._score(r2_score, X, y, sample_weight)
+        return self._score(r2_score, X, y, sample_weight, frequency)
 
 
 def _share_right(truth: Floats, predicted: Floats, sample_weight: Floats | None) -> float:
@@ -184,11 +195,15 @@ def _share_right(truth: Floats, predicted: Floats, sample_weight: Floats | None)
 
 
 def open_table(
-    recipe: Recipe, X: Any, y: Any, weights: Any, groups: Any
+    recipe: Recipe, X: Any, y: Any, weights: Any, groups: Any, extras: Extras
 ) -> AbstractContextManager[Any]:
     """A table ready to learn from: on the active cluster if it is Dask's, or else in memory."""
     if not (is_dask(X) and recipe.learner.on_clusters):
-        return nullcontext(recipe.encode(X, y, weights, groups))
+        return nullcontext(recipe.encode(X, y, weights, groups, extras))
+    if extras.frequency is not None or recipe.outcome.task in KEYWORDS:
+        raise HornbeamError(
+            "Frequencies, rates and survival need a table in memory; call compute()."
+        )
     from hornbeam.cluster.table import open_dask_table
 
     return open_dask_table(recipe, X, y, weights, groups)

@@ -8,6 +8,7 @@ from sklearn.utils import Bunch
 from hornbeam.estimators.base import NOT_METADATA, TreeClassifier, TreeEstimator, TreeRegressor
 from hornbeam.learners.parameters import feature_count
 from hornbeam.pruning.cost_complexity import pruning_sequence
+from hornbeam.table.dataset import Extras
 
 
 class _Cart(MultiOutputMixin, TreeEstimator):  # type: ignore[misc]
@@ -21,20 +22,24 @@ class _Cart(MultiOutputMixin, TreeEstimator):  # type: ignore[misc]
         check_input: bool = True,
         *,
         groups: Any = None,
+        frequency: Any = None,
     ) -> Self:
         """Learn a tree from a table and its target.
 
-        A row of weight zero counts as absent. Rows with the same entry in `groups` stay in the
-        same fold while pruning. Input is checked whatever `check_input` says.
+        A row of weight zero counts as absent, and one with a `frequency` as that many rows. Rows
+        with the same entry in `groups` stay in the same fold while pruning. Input is checked
+        whatever `check_input` says.
         """
-        self._fit(X, y, sample_weight, groups)
+        self._fit(X, y, sample_weight, groups, Extras(frequency))
         self.max_features_ = feature_count(self.max_features, self.n_features_in_)
         return self
 
-    def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
+    def cost_complexity_pruning_path(
+        self, X: Any, y: Any, sample_weight: Any = None, *, frequency: Any = None
+    ) -> Bunch:
         """The `ccp_alphas` at which the unpruned tree shrinks, and its `impurities` at each."""
         recipe = self.__hornbeam_recipe__()
-        data = recipe.encode(X, y, sample_weight)
+        data = recipe.encode(X, y, sample_weight, None, Extras(frequency))
         tree = recipe.changed(prune=None, ccp_alpha=0.0, shrinkage=0.0).learn(data)
         sequence, weight = pruning_sequence(tree, "impurity"), tree.growth_weight[0]
         return Bunch(ccp_alphas=sequence.alphas / weight, impurities=sequence.risks / weight)

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 from hornbeam.estimators.base import TreeClassifier, TreeEstimator, TreeRegressor, set_fitted
 from hornbeam.estimators.c45 import C45Classifier
 from hornbeam.estimators.cart import DecisionTreeClassifier, DecisionTreeRegressor
+from hornbeam.table.dataset import Extras
 from hornbeam.tuning.search import Size, Trial, Tuning
 
 # Pickles of release 0.1 look for Size and Trial here.
@@ -17,10 +18,18 @@ class _Tuned(TreeEstimator):
     def __hornbeam_recipe__(self) -> Tuning:
         return Tuning(**vars(super().__hornbeam_recipe__()))
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        frequency: Any = None,
+    ) -> Self:
         """Search for the best tree. Rows with the same entry in `groups` stay in the same fold."""
         tuning = self.__hornbeam_recipe__()
-        data = tuning.encode(X, y, sample_weight, groups)
+        data = tuning.encode(X, y, sample_weight, groups, Extras(frequency))
         tree, winner, self.trials_, self.size_table_ = tuning.search(data)
         blanks = (kind() for kind in self._contenders)
         best = next(each for each in blanks if each.__hornbeam_recipe__().learner is winner.learner)

@@ -9,13 +9,14 @@ from msgspec import structs
 
 from hornbeam.arrays import Floats
 from hornbeam.errors import HornbeamError, UnknownCategoryWarning, nearest, quoted
+from hornbeam.evaluation.gains import has_gains
 from hornbeam.outcomes.base import Outcome
 from hornbeam.outcomes.moments import Moments
 from hornbeam.settings import Settings
-from hornbeam.table.dataset import Dataset, encode_like
+from hornbeam.table.dataset import NO_EXTRAS, Dataset, Extras, completed, weighed
 from hornbeam.table.encoding import UnknownLevel
 from hornbeam.table.frames import remark_on_row_labels
-from hornbeam.table.targets import encode_labels, encode_weights
+from hornbeam.table.targets import encode_labels
 from hornbeam.tree.builder import count_rows
 from hornbeam.tree.data import TreeData
 from hornbeam.tree.distributions import arrivals, distributions
@@ -37,20 +38,29 @@ class NodeCounts:
     has_labels: bool = True
 
     @classmethod
-    def of(cls, tree: TreeData, X: Any = None, y: Any = None, weights: Any = None) -> "NodeCounts":
+    def of(
+        cls,
+        tree: TreeData,
+        X: Any = None,
+        y: Any = None,
+        weights: Any = None,
+        extras: Extras = NO_EXTRAS,
+    ) -> "NodeCounts":
         """From a user's arguments."""
         if X is None:
-            if y is not None or weights is not None:
+            if any(each is not None for each in (y, weights, *extras)):
                 raise HornbeamError("Labels or weights are given without the table X.")
             return cls(tree, tree.outcome)
         if not len(values := tree.encode(X)):
             raise HornbeamError("The table has no rows.")
-        remark_on_row_labels(X, y, weights)
+        remark_on_row_labels(X, y, weights, *extras)
         if y is None:
-            blank, weights = np.zeros((len(values), 1)), encode_weights(weights, len(values))
-            data = Dataset(tree.schema, tree.targets, values, blank, weights)
-            return replace(cls.of_rows(tree, data), has_labels=False)
-        data = encode_like(tree.schema, tree.targets, values, y, weights)
+            blank = completed(np.zeros((len(values), 1)), tree.targets[0], extras)
+            data = Dataset(tree.schema, tree.targets, values, np.nan_to_num(blank))
+            return replace(
+                cls.of_rows(tree, weighed(data, weights, extras.frequency)), has_labels=False
+            )
+        data = tree.labelled(values, y, weights, extras)
         if (strangers := data.strata < 0).any():
             message = _of_strangers(encode_labels(y, len(data), tree.targets[0])[1])
             if strangers.all():
@@ -67,12 +77,15 @@ class NodeCounts:
             y = np.where(strangers[:, None], len(tree.classes), data.y)
             rows = replace(data, targets=(target,), y=y)
         usual: Any = next(iter(tree.outcome.criteria))
-        plain = Settings(criterion=usual, weighted=data.weights is not None)
+        plain = Settings(criterion=usual, weighted=data.is_weighted)
         seen = count_rows(tree.router, rows, plain)
         return cls(tree, replace(seen, **distributions(tree, arrivals(tree, rows))), data)
 
     def leaves(self, focus: int) -> Moments:
         return self.seen.moments(focus).take(self.tree.leaves)
+
+    def has_gains(self, focus: int) -> bool:
+        return self.has_labels and self.seen.has_gains and has_gains(self.leaves(focus))
 
     @property
     def n_rows(self) -> int:
@@ -86,6 +99,8 @@ class NodeCounts:
     def is_training(self) -> bool:
         """Whether these are the rows that the tree was fitted to, given again or not."""
         ours, theirs = self.seen.stratum_rows, self.tree.outcome.stratum_rows
+        if self.has_labels and not np.allclose(self.seen.events, self.tree.events):
+            return False  # tables of rates often have the very same cells, year after year
         if not self.has_labels:
             ours, theirs = self.seen.rows, self.tree.rows
         return ours.shape == theirs.shape and np.allclose(ours, theirs, rtol=1e-9)
@@ -95,7 +110,9 @@ class NodeCounts:
         ours, theirs = self.seen.stratum_rows, self.tree.outcome.stratum_rows
         if not self.has_labels or self.tree.n_leaves == 1:
             return False
-        extra = ours[:, : theirs.shape[1]] - theirs
+        extra = np.hstack(
+            [ours[:, : theirs.shape[1]] - theirs, self.seen.events - self.tree.events]
+        )
         return may_overlap_training(self.tree, extra[self.tree.leaves].round(5))
 
     @property

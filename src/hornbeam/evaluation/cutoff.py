@@ -42,7 +42,8 @@ class Ladder:
         self._of_leaves = tree.value[tree.leaves, focus]
         self._ranking = RankedGroups.of(self._of_leaves, counts.leaves(focus))
         if tree.blends and (data := counts.data) is not None:  # a row is flagged whole, or not
-            rows = Moments.of_rows(tree.outcome.amounts(data.y[:, 0], focus), data.row_weights())
+            amounts = tree.outcome.amounts(data.y[:, 0], focus)
+            rows = Moments.of_rows(amounts, data.row_weights(), data.frequency)
             self._ranking = RankedGroups.of(tree.outputs(data.values)[:, focus], rows)
         steps = steps_down(self._of_leaves)[0]
         seen = np.unique(np.concatenate([[-1], steps, self._ranking.predicted]))

@@ -1,24 +1,28 @@
 """Whether a finished tree still suits new rows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 
-from hornbeam.arrays import Floats
+from hornbeam.arrays import Flags, Floats
+from hornbeam.codes import Metric
 from hornbeam.errors import HornbeamError, nearest, quoted
 from hornbeam.evaluation.counts import NodeCounts
 from hornbeam.evaluation.limits import DEFAULT_LIMITS, Limit, apply_limit, exceeds, refuse_bad_limit
 from hornbeam.evaluation.rate_drift import Comparison
 from hornbeam.evaluation.scores import try_on
 from hornbeam.outcomes.base import chance_share_change
-from hornbeam.table.dataset import Dataset
+from hornbeam.table.cells import as_level
+from hornbeam.table.dataset import Dataset, Extras, completed, target_and_beside, weighed
 from hornbeam.table.encoding import UnknownLevel
+from hornbeam.table.events import with_events
 from hornbeam.table.frames import remark_on_row_labels
-from hornbeam.table.targets import encode_labels, encode_weights
+from hornbeam.table.targets import encode_labels
 from hornbeam.tree.conditions import walk
 from hornbeam.tree.data import TreeData, single_target
+from hornbeam.tree.rows import encode_rows
 from hornbeam.wording import series
 
 Given = dict[str, float | None]  # each limit, by its argument's name
@@ -80,7 +84,7 @@ class Check:
     passed: bool
     rows: int
     labelled_rows: int
-    metric: Literal["accuracy", "r2"]
+    metric: Metric
     score: float | None  # None without labels
     training_score: float
     baseline: float | None  # of always giving training's commonest class, or its mean
@@ -115,6 +119,9 @@ def check(
     y: Any = None,
     *,
     sample_weight: Any = None,
+    frequency: Any = None,
+    exposure: Any = None,
+    event: Any = None,
     min_score: float | None = None,
     max_score_drop: float | None = None,
     max_unknown: float | None = None,
@@ -136,13 +143,14 @@ def check(
     Args:
         y: The labels. Rows whose label is missing count in all but the score and the rates.
         sample_weight: Counts in the score and the rates.
-        min_score: The least accuracy, or R2. By default there is none.
+        frequency, exposure, event: As for `fit`.
+        min_score: The least accuracy, R2, D2 or concordance. By default there is none.
         max_score_drop: How far the score may fall below that on the training rows; 0.1.
         max_unknown: The share of a column's rows that may hold unknown categories; 0.05.
         max_missing_change: How far a column's share of gaps may move; 0.1.
         max_share_change: How far the share of all rows that reach a node may move; 0.15.
         max_rate_change: How far a leaf's rate may move, or its mean in standard deviations of the
-            training target; a quarter of the rate.
+            training target, or its events as a multiple of the overall rate; a quarter of the rate.
         max_ranking_drop: How far the AUC may fall below that on the training rows, or for numbers
             the correlation of the target with the tree's ranking; 0.05.
         max_overall_change: Like `max_rate_change`, for all the rows together.
@@ -153,27 +161,23 @@ def check(
     for name, limit in given.items():
         refuse_bad_limit(name, limit)
     cells, unknown = tree.encode_quietly(X)
-    remark_on_row_labels(X, y, sample_weight)
-    n_rows = len(cells)
-    if not n_rows:
+    remark_on_row_labels(X, y, sample_weight, *(extras := Extras(frequency, exposure, event)))
+    if not len(cells):
         raise HornbeamError("The table has no rows to check.")
-    labels = np.full(n_rows, np.nan) if y is None else y
-    truth, new_classes = encode_labels(labels, n_rows, tree.targets[0])
-    weights = encode_weights(sample_weight, n_rows)
-    weights = np.ones(n_rows) if weights is None else weights
-    truth[weights == 0] = np.nan
-    labelled = ~np.isnan(truth)
+    data, new_classes = _partly_labelled(tree, cells, y, sample_weight, extras)
+    labelled, n_rows = ~np.isnan(data.y).any(axis=1) & (data.row_weights() > 0), data.n_rows
 
     weighted = sample_weight is not None
-    columns = column_changes(tree, cells, unknown)
+    if data.frequency is not None:
+        unknown = _with_copies(unknown, tree, X, data.frequency)
+    columns = column_changes(tree, data, unknown)
     old = np.array([tree.rows, *tree.outcome.rates(weighted)])
-    rows, new = new_rates(tree, cells, truth, weights)
+    rows, new = new_rates(tree, data, labelled)
     training_score = tree.outcome.training_score(tree.leaves, weighted)
     score = baseline = compared = None
     moved: list[int] = []
     limits = [*_column_limits(tree, columns, n_rows, given), *_share_limits(tree, rows, given)]
     if labelled.any():
-        data = Dataset(tree.schema, tree.targets, cells, truth[:, None], weights)
         tested = try_on(tree, None, data, np.flatnonzero(labelled))
         score, baseline, by_chance = tree.outcome.new_score(tested, training_score, weighted)
         limits[:0] = _score_limits(score, training_score, by_chance + _optimism(tree), given)
@@ -186,7 +190,7 @@ def check(
     return Check(
         passed=all(limit.passed for limit in limits),
         rows=n_rows,
-        labelled_rows=int(labelled.sum()),
+        labelled_rows=int(data.copies() @ labelled),
         metric=tree.outcome.metric,
         score=score,
         training_score=training_score,
@@ -199,6 +203,33 @@ def check(
         ranking_metric=tree.outcome.ranking_metric,
         **({} if compared is None else compared.figures()),
     )
+
+
+def _partly_labelled(
+    tree: TreeData, cells: Floats, y: Any, weights: Any, extras: Extras
+) -> tuple[Dataset, list[UnknownLevel]]:
+    """The rows, with NaN in `y` where a label is missing; and the classes that are new."""
+    target, new_classes = tree.targets[0], list[UnknownLevel]()
+    if y is None:
+        truth = completed(np.full((len(cells), 1), np.nan), target, extras)
+    else:
+        y, beside = target_and_beside(y, extras, target.task)
+        labels, new_classes = encode_labels(y, len(cells), target)
+        truth = with_events(labels[:, None], target, beside)
+    data = weighed(Dataset(tree.schema, tree.targets, cells, truth), weights, extras.frequency)
+    return tree.outcome.aligned(data), new_classes
+
+
+def _with_copies(
+    unknown: list[UnknownLevel], tree: TreeData, X: Any, frequency: Floats
+) -> list[UnknownLevel]:
+    """Unknown categories, counted by the rows that each stands for."""
+    rows, counted = encode_rows(tree, X), []
+    for level in unknown:
+        at = tree.schema.position(level.column.name)
+        is_own = rows.cells[:, at] == rows.columns[at].codes[as_level(level.value)]
+        counted.append(replace(level, rows=int(frequency @ is_own)))
+    return [level for level in counted if level.rows]
 
 
 def _optimism(tree: TreeData) -> float:
@@ -297,15 +328,15 @@ def unknown_categories(
 
 
 def column_changes(
-    tree: TreeData, cells: Floats, unknown: list[UnknownLevel]
+    tree: TreeData, data: Dataset, unknown: list[UnknownLevel]
 ) -> list[ColumnChange]:
-    changes, profile, n_rows = [], tree.profile, len(cells)
+    changes, profile, n_rows, copies = [], tree.profile, data.n_rows, data.copies()
     for at in tree.used_columns:
-        column, values = tree.schema.columns[at], cells[:, at].astype(np.float64)
+        column, values = tree.schema.columns[at], data.values[:, at].astype(np.float64)
         strange = sum(level.rows for level in unknown if level.column.name == column.name)
-        gaps = int(np.isnan(values).sum()) - strange
+        gaps = int(copies @ np.isnan(values)) - strange
         outside = (values < profile.low[at]) | (values > profile.high[at])
-        beyond = 0.0 if column.is_category else float(outside.mean())
+        beyond = 0.0 if column.is_category else float(copies @ outside / n_rows)
         changes.append(
             ColumnChange(column.name, profile.missing[at], gaps / n_rows, strange / n_rows, beyond)
         )
@@ -313,17 +344,16 @@ def column_changes(
 
 
 @np.errstate(invalid="ignore")
-def new_rates(
-    tree: TreeData, cells: Floats, truth: Floats, weights: Floats
-) -> tuple[Floats, Floats]:
+def new_rates(tree: TreeData, data: Dataset, is_labelled: Flags) -> tuple[Floats, Floats]:
     """The rows that reach each node; and lines of each leaf's labelled rows, rate and variance."""
-    sums = np.zeros((5, tree.n_nodes))
-    for row, leaf, share in tree.router.reach_in_batches(cells):
-        centre, rate = tree.outcome.row_rates(truth[row], leaf)
-        is_labelled = ~np.isnan(truth[row])
-        excess = np.where(is_labelled, rate - centre[leaf], 0)
-        weight = share * weights[row] * is_labelled
-        amounts = share, share * is_labelled, weight, weight * excess, weight * excess**2
+    sums, outcome, copies = np.zeros((5, tree.n_nodes)), tree.outcome, data.copies()
+    truth = outcome.growth_targets(data.y)[:, 0]
+    weights = np.where(is_labelled, data.row_weights() * outcome.exposures(data.y), 0)
+    for row, leaf, share in tree.router.reach_in_batches(data.values):
+        centre, rate = outcome.row_rates(truth[row], leaf)
+        excess = np.where(is_labelled[row], rate - centre[leaf], 0)
+        arrived, weight = share * copies[row], share * weights[row]
+        amounts = arrived, arrived * is_labelled[row], weight, weight * excess, weight * excess**2
         sums += [np.bincount(leaf, amount, tree.n_nodes) for amount in amounts]
     rows, labelled, weight, total, squares = sums
     variance = np.maximum(squares / weight - (total / weight) ** 2, 0)

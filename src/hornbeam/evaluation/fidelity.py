@@ -19,7 +19,7 @@ def fidelity(recipe: Recipe, data: Dataset) -> float | None:
     """The score of trees against the guide's answers, on rows that each did not learn from."""
     data, seed = data.present(), seed_of(recipe.parameters.get("random_state"))
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # of a rare class
-        splits = one_hold_out(data, seed) if len(data) >= LARGE else make_folds(5, data, seed)
+        splits = one_hold_out(data, seed) if data.n_rows >= LARGE else make_folds(5, data, seed)
     if not (folds := run_folds(recipe.learn, data, splits)):
         return None
     rows = np.concatenate([fold.rows for fold in folds])

@@ -1,9 +1,12 @@
 """Finding a column that gives the target away."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from hornbeam.arrays import Floats
 from hornbeam.table.dataset import Dataset
+from hornbeam.table.events import TIME
 
 ENOUGH_ROWS = 200  # on fewer, a perfect column may be luck or an easy problem
 ENOUGH_EXCEPTIONS = 10  # rows outside the commonest outcome
@@ -14,6 +17,8 @@ GLANCE = 256  # rows that rule out nearly every column, before all are sorted
 
 def perfect_predictors(data: Dataset) -> list[str]:
     """The columns that alone settle the (first) target in every row; of few rows, its copies."""
+    if data.targets[0].task == "survival":
+        data = replace(data, y=data.y[:, [TIME]])
     y = data.y[:, 0]
     counts = np.unique(y, return_counts=True)[1]
     if len(y) < ENOUGH_ROWS or len(y) - counts.max() < ENOUGH_EXCEPTIONS:

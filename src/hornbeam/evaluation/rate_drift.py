@@ -61,7 +61,7 @@ class Comparison:
         before, after = (
             RankedGroups.of(predicted, x.take(tree.leaves)).strength(outcome) for x in (old, new)
         )
-        if before is None or after is None or tree.n_leaves == 1:
+        if before is None or after is None or tree.n_leaves == 1 or not outcome.has_gains:
             return None
         optimism = (before[0] - outcome.ranking(0.0, 1.0, 1.0)) * self._noise_fitted(old)
         by_chance = deviations_by_chance(1, sides=1) * np.hypot(before[1], after[1])

@@ -9,6 +9,7 @@ from hornbeam import progress
 from hornbeam.arrays import Array, Floats, Ints, ratio
 from hornbeam.evaluation.gains import TOP, steps_down
 from hornbeam.evaluation.scores import quiet_folds
+from hornbeam.learners.registry import learner_of
 from hornbeam.learners.relearning import Learn
 from hornbeam.table.dataset import Dataset
 from hornbeam.threads import map_threads
@@ -38,7 +39,7 @@ def refits_of(
     leaves, agreement = tree.router.leaves(rows.values), _agreement_with(tree, rows)
 
     def refit(own_seed: np.random.SeedSequence) -> Refit:
-        other = learn(bootstrap(data, np.random.default_rng(own_seed)))
+        other = learn(bootstrap(data, np.random.default_rng(own_seed), _takes_copies(tree)))
         overlaps = _overlaps(tree, leaves, other, rows)
         found = main_cuts(other), overlaps, agreement(other)
         advance(1)
@@ -48,24 +49,38 @@ def refits_of(
         return map_threads(refit, np.random.SeedSequence(seed).spawn(repeats), threads)
 
 
-def bootstrap(data: Dataset, random: np.random.Generator) -> Dataset:
+def bootstrap(data: Dataset, random: np.random.Generator, as_copies: bool = False) -> Dataset:
     """Rows, or whole groups of them, drawn with replacement.
 
-    A row that is drawn twice weighs double. Two copies would land in different folds, where each
-    would vouch for the other.
+    A row that is drawn twice weighs double, unless it is to come `as_copies`. Two copies would land
+    in different folds, where each would vouch for the other.
     """
+    if data.frequency is not None and data.groups is None:
+        copies = data.frequency * (data.row_weights() > 0)
+        draws = random.multinomial(int(copies.sum()), copies / copies.sum())
+        # So many draws from a row's copies meet about this many different ones.
+        distinct = np.rint(copies * (1 - (1 - 1 / copies.clip(1)) ** draws))
+        sample = data.with_frequency(draws * 1.0)
+        return sample if as_copies else replace(sample, frequency=distinct)
     present = np.flatnonzero(data.row_weights())
     unit = present if data.groups is None else data.groups[present]
     unit = np.unique(unit, return_inverse=True)[1]
     n_units, drawn = int(unit.max()) + 1, np.zeros(len(data))
     drawn[present] = np.bincount(random.integers(n_units, size=n_units), minlength=n_units)[unit]
+    if as_copies:
+        return data.with_frequency(data.copies() * drawn)
     return replace(data, weights=data.row_weights() * drawn)
+
+
+def _takes_copies(tree: TreeData) -> bool:
+    """Tests need no folds, and would lose power on the distinct rows alone."""
+    return learner_of(tree.settings).by_tests
 
 
 def row_limits(tree: TreeData) -> dict[str, int]:
     """The tree's limits on rows, as they should be for a sample that has only the distinct ones."""
     least = {"min_samples_leaf": 1, "min_samples_split": 2}
-    given = {name: getattr(tree.settings, name) for name in least}
+    given = {name: getattr(tree.settings, name) for name in least if not _takes_copies(tree)}
     return {
         name: max(round(DISTINCT * n), least[name]) for name, n in given.items() if n > least[name]
     }

@@ -3,19 +3,20 @@
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from hornbeam import progress
 from hornbeam.arrays import Ints
+from hornbeam.codes import Metric
 from hornbeam.errors import HornbeamError, HornbeamTypeError
 from hornbeam.learners.recipe import recipe_of
 from hornbeam.outcomes.base import Predictions
 from hornbeam.outcomes.classes import ClassScore
-from hornbeam.table.dataset import Dataset
-from hornbeam.table.folds import RowSplit, hold_out, make_folds
+from hornbeam.table.dataset import Dataset, Extras
+from hornbeam.table.folds import Rows, RowSplit, hold_out_split, make_folds, positions
 from hornbeam.threads import map_threads
 from hornbeam.tree.data import TreeData
 
@@ -26,11 +27,11 @@ SCORING_PARTS = 5  # one of which is held out, where one hold-out is enough
 class Evaluation:
     """Held-out results. What does not apply to the task, or to several targets, is None.
 
-    The zero rule always predicts its training rows' commonest class, or their mean. Sample
-    weights count in every figure but `rows`.
+    The zero rule always predicts its training rows' commonest class, or their mean, rate or risk.
+    Sample weights count in every figure but `rows`.
     """
 
-    metric: Literal["accuracy", "r2"]
+    metric: Metric
     scores: list[float]  # one for each fold
     mean: float
     spread: float  # the standard deviation of `scores`
@@ -52,11 +53,19 @@ class Evaluation:
     baseline_mae: float | None = None
     baseline_r2: float | None = None
 
+    events: float | None = None  # for rates and survival; these pool the rows too
+    expected_events: float | None = None
+    deviance: float | None = None  # Poisson's, for each row
+    d2: float | None = None  # the share of it that is explained
+    baseline_deviance: float | None = None
+    baseline_d2: float | None = None
+
     def __str__(self) -> str:
         name = self.metric.capitalize()
-        if self.r2 is not None:
+        if (own := getattr(self, self.metric, None)) is not None:
             folds = f" over the rows of {len(self.scores)} folds" * (len(self.scores) > 1)
-            return f"{name} {self.r2:z.3f}{folds}; the zero rule gets {self.baseline_r2:z.3f}."
+            baseline = getattr(self, f"baseline_{self.metric}")
+            return f"{name} {own:z.3f}{folds}; the zero rule gets {baseline:z.3f}."
         spread = f" +/- {self.spread:.3f} over {len(self.scores)} folds" * (len(self.scores) > 1)
         return f"{name} {self.mean:.3f}{spread}; the zero rule gets {self.baseline:z.3f}."
 
@@ -78,6 +87,9 @@ def evaluate(
     sample_weight: Any = None,
     groups: Any = None,
     random_state: int = 0,
+    frequency: Any = None,
+    exposure: Any = None,
+    event: Any = None,
 ) -> Evaluation:
     """Cross-validate an estimator's settings. The estimator itself is left as it is.
 
@@ -92,6 +104,7 @@ def evaluate(
         sample_weight: Counts in growing and in scoring.
         groups: A label for each row. Rows that share one stay in the same fold.
         random_state: Seeds the folds when `cv` is a number.
+        frequency, exposure, event: As for `fit`.
     """
     if (recipe := recipe_of(estimator)) is None:
         raise HornbeamTypeError(
@@ -99,7 +112,7 @@ def evaluate(
             f"DecisionTreeClassifier(), not {type(estimator).__name__}. To score a finished tree "
             "on new rows, use check."
         )
-    data = recipe.encode(X, y, sample_weight, groups)
+    data = recipe.encode(X, y, sample_weight, groups, Extras(frequency, exposure, event))
     return summarise(run_folds(recipe.learn, data, required_folds(cv, data, random_state)))
 
 
@@ -112,8 +125,7 @@ def required_folds(cv: Any, data: Dataset, seed: int) -> list[RowSplit]:
 
 def one_hold_out(data: Dataset, seed: int) -> list[RowSplit]:
     """A single split that holds out a fifth of the rows, which on a large table is plenty."""
-    held = hold_out(data, SCORING_PARTS, seed)
-    return [(np.flatnonzero(~held), np.flatnonzero(held))] if held.any() else []
+    return [split] if (split := hold_out_split(data, SCORING_PARTS, seed)) else []
 
 
 def quiet_folds() -> AbstractContextManager[None]:
@@ -139,16 +151,19 @@ def run_folds(
         return map_threads(run, splits, threads)
 
 
-def try_on(tree: TreeData, training: Dataset | None, data: Dataset, rows: Ints) -> Fold:
+def try_on(tree: TreeData, training: Dataset | None, data: Dataset, rows: Rows) -> Fold:
     """Predict some rows of `data`. With no `training` rows, the root gives the baseline."""
+    tested = tree.outcome.aligned(replace(data, values=data.values[:, :0]).take(rows))
+    places = positions(rows)
     return Fold(
-        data.y[rows],
-        tree.decisions(data.values[rows]).astype(float),
-        data.row_weights()[rows],
+        tested.y,
+        tree.decisions(data.values[places]).astype(float),
+        tested.row_weights(),
         *tree.outcome.constants(training),
-        lambda: tree.outputs(data.values[rows]),
+        lambda: tree.outputs(data.values[places]),
+        tested.frequency,
         tree=tree,
-        rows=rows,
+        rows=places,
     )
 
 
@@ -156,9 +171,12 @@ def pooled(folds: Sequence[Predictions]) -> Predictions:
     """The rows of all folds, each with its own fold's constant answers."""
     each = []
     for fold in folds:
-        *constants, truth = np.broadcast_arrays(fold.zero_rule, fold.cheapest, fold.truth)
-        each.append((truth, fold.predicted, fold.weights, *constants))
-    return Predictions(*map(np.concatenate, zip(*each, strict=True)))  # type: ignore[arg-type]
+        *constants, predicted = np.broadcast_arrays(fold.zero_rule, fold.cheapest, fold.predicted)
+        each.append((fold.truth, predicted, fold.weights, *constants, fold.copies()))
+    truth, predicted, weights, zero_rule, cheapest, copies = map(
+        np.concatenate, zip(*each, strict=True)
+    )
+    return Predictions(truth, predicted, weights, zero_rule, cheapest, None, copies)
 
 
 def summarise(folds: Sequence[Fold], *, in_detail: bool = True) -> Evaluation:
@@ -175,6 +193,6 @@ def summarise(folds: Sequence[Fold], *, in_detail: bool = True) -> Evaluation:
         baseline=float(np.mean(baselines)),
         baseline_scores=baselines,
         leaves=[fold.tree.n_leaves for fold in folds],
-        rows=int(np.count_nonzero(rows.weights)),
+        rows=int(rows.copies() @ (rows.weights > 0)),
         **(outcome.mean_errors(rows) | details),
     )

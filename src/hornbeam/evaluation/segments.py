@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.arrays import Floats
+from hornbeam.arrays import Floats, ratio
 from hornbeam.evaluation.counts import NodeCounts
-from hornbeam.evaluation.gains import has_gains, running_share, steps_down
+from hornbeam.evaluation.gains import running_share, steps_down
 from hornbeam.table.cells import plain
 from hornbeam.tree.conditions import Condition, describe, walk
 from hornbeam.tree.data import TreeData
 from hornbeam.wording import int_if_whole
+
+OF_EVENTS = "events", "exposure", "median_time"  # the fields that only some kinds of target fill
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Segment:
     rule: str
     rows: float  # fractional where C4.5 shared them
     share: float
-    rate: float | None  # of the positive class, or the mean target
+    rate: float | None  # of the positive class or of events; or the mean, or the relative risk
     low: float | None  # the ends of its 95% interval
     high: float | None
     lift: float | None  # `rate` over that of all the rows
@@ -33,6 +35,9 @@ class Segment:
     expected: float  # the tree's own chance of the positive class, or its predicted number
     prediction: Any
     quartiles: tuple[float, ...] | None  # of a numeric target
+    events: float | None = None  # for rates and survival
+    exposure: float | None = None
+    median_time: float | None = None  # None too if over half outlast the follow-up
 
 
 def segments_of(counts: NodeCounts, focus: int, by_prediction: bool = False) -> list[Segment]:
@@ -47,14 +52,16 @@ def segments_of(counts: NodeCounts, focus: int, by_prediction: bool = False) -> 
     def figures(numbers: Floats, apply: Any) -> list[float | None]:
         return [None if x != x else x for x in np.where(apply, numbers, np.nan).tolist()]
 
-    has_total = counts.has_labels and has_gains(groups)
+    has_total = counts.has_gains(focus)
+    # A survival tree's exposure is on a scale of its own, of which a share would mean nothing.
+    sizes = groups.weight if tree.outcome.has_gains else counts.seen.weight[leaves]
     columns = {
         "node": leaves.tolist(),
         "rows": map(int_if_whole, groups.rows),
-        "share": (groups.weight / groups.weight.sum()).tolist(),
+        "share": ratio(sizes, sizes.sum()).tolist(),
         "rate": figures(groups.mean, is_known),
         "lift": figures(groups.mean / (groups.whole().mean[0] or 1), is_known & has_total),
-        "cumulative_share": running_share(groups.weight).tolist(),
+        "cumulative_share": running_share(sizes).tolist(),
         "cumulative_gain": figures(running_share(groups.total), has_total),
         "expected": tree.value[leaves, focus].tolist(),
         "prediction": map(plain, tree.prediction[leaves]),
@@ -65,6 +72,10 @@ def segments_of(counts: NodeCounts, focus: int, by_prediction: bool = False) -> 
     }
     for name, ends in zip(("low", "high"), tree.outcome.interval(groups), strict=True):
         columns[name] = figures(ends, is_known)
+    if counts.seen.events.size and counts.has_labels:
+        facts = list(map(counts.seen.facts, leaves))
+        for name in OF_EVENTS:
+            columns[name] = [getattr(each, name) for each in facts]
     rules = {leaf: brief_rule(tree, conditions) for leaf, conditions in conditions_met(counts)}
     lines = (dict(zip(columns, line, strict=True)) for line in zip(*columns.values(), strict=True))
     return [Segment(name=None, rule=rules[line["node"]], **line) for line in lines]

@@ -7,7 +7,7 @@ import numpy as np
 
 from hornbeam.arrays import Floats
 from hornbeam.evaluation.gains import TOP, RankedGroups
-from hornbeam.outcomes.base import Predictions, effective_rows
+from hornbeam.outcomes.base import Predictions
 from hornbeam.outcomes.classes import auc
 from hornbeam.outcomes.moments import Moments
 
@@ -55,7 +55,7 @@ def _by_class(fold: Predictions, positive: int | None) -> list[tuple[float, ...]
     for at in range(chances.shape[1]) if positive is None else [positive]:
         is_member = fold.truth[:, 0] == at
         if weights[is_member].any() and weights[~is_member].any():
-            variance = sum(1 / effective_rows(weights[side]) for side in (is_member, ~is_member))
+            variance = sum(1 / fold.worth(side) for side in (is_member, ~is_member))
             in_top = share_in_top(is_member * 1.0, chances[:, at], weights)
             in_bottom = share_in_top(~is_member * 1.0, -chances[:, at], weights)
             found.append(

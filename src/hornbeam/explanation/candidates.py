@@ -1,5 +1,6 @@
 """The splits that competed at a node, each with its arithmetic."""
 
+import math
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -12,9 +13,10 @@ from hornbeam.growing.nodes import Split
 from hornbeam.learners.registry import learner_of
 from hornbeam.presentation.registry import wording_of
 from hornbeam.table.cells import decode_cell
+from hornbeam.table.dataset import Extras
 from hornbeam.tree.conditions import answer, describe, visit_path
 from hornbeam.tree.data import TreeData, single_target
-from hornbeam.wording import Listing, amount, figure, int_if_whole
+from hornbeam.wording import Listing, amount, counted, figure, int_if_whole, p_value, probability
 
 MOST_TERMS = 12
 LEVELS_SHOWN = 6
@@ -44,6 +46,12 @@ class Candidate:
     means: tuple[float | None, ...] | None
     impurities: tuple[float, ...]
     arithmetic: str
+    # A conditional tree's columns compete by their tests, and the gain is only of interest.
+    statistic: float | None = None
+    freedom: int | None = None  # its degrees
+    p_value: float | None = None
+    adjusted_p_value: float | None = None
+    log_adjusted_p_value: float | None = None  # for those that are too small for a float
 
     @property
     def remarks(self) -> str:
@@ -61,6 +69,9 @@ def candidate_splits(
     *,
     sample_weight: Any = None,
     groups: Any = None,
+    frequency: Any = None,
+    exposure: Any = None,
+    event: Any = None,
     every: bool | None = None,
     most: int | None = None,
 ) -> list[Candidate]:
@@ -69,7 +80,8 @@ def candidate_splits(
     `every=True` lists every split and `every=False` each column's best. By default tables of up
     to 400 cells list every split, except under C4.5. `most` keeps the first few, and always the
     chosen one. Other rows than the training table's bring a `NotTrainingDataWarning`.
-    `sample_weight` and `groups` are those that `fit` had.
+    `sample_weight`, `groups`, `frequency`, `exposure` and `event` are those that `fit` had. A
+    conditional tree lists each column's test, with its best cut.
 
     >>> print(candidate_splits(model, X, y))
     >>> pandas.DataFrame(candidate_splits(model, X, y, node=2, every=True))
@@ -77,7 +89,7 @@ def candidate_splits(
     tree = single_target(model, "candidate_splits")
     check_node(tree, node)
     check_count("most", most, least=1)
-    replay = Replay.of(tree, X, y, sample_weight, groups)
+    replay = Replay.of(tree, X, y, sample_weight, groups, Extras(frequency, exposure, event))
     ranking = Ranker(replay).rank(visit_path(tree, node)[-1], every, most)
     replay.warn_of_difference()
     if ranking.splits:
@@ -126,7 +138,16 @@ def _candidate(ranking: Ranking, split: Split, tied: bool) -> Candidate:
         **{"counts": None, "means": None} | tree.outcome.branch_facts(tally),
         impurities=tuple(tally.impurity.tolist()),
         arithmetic=_arithmetic(ranking, split),
+        **_test_facts(split),
     )
+
+
+def _test_facts(split: Split) -> dict[str, Any]:
+    if (test := split.test) is None:
+        return {}
+    found = {"p_value": math.exp(test.log_p), "adjusted_p_value": math.exp(test.log_adjusted)}
+    found |= {"log_adjusted_p_value": test.log_adjusted}
+    return found | {"statistic": test.statistic, "freedom": test.freedom}
 
 
 def _note(ranking: Ranking, split: Split) -> str:
@@ -140,6 +161,12 @@ def _note(ranking: Ranking, split: Split) -> str:
 
 def _arithmetic(ranking: Ranking, split: Split) -> str:
     """`0.940 - (5/14 × 0.971 + 4/14 × 0 + 5/14 × 0.971) = 0.247 bits`."""
+    if (test := split.test) is not None:
+        freedom = counted(test.freedom, "degree of freedom", "degrees of freedom")
+        return (
+            f"χ² = {figure(test.statistic)} on {freedom}, so {p_value(test.log_p)}; adjusted, "
+            f"1 - (1 - p)^{test.n_tested} = {probability(test.log_adjusted)}"
+        )
     criterion, tally = ranking.node.criterion, split.tally
     scale, total = ranking.scale, amount(float(tally.weight.sum()))
     branches = [pair for pair in zip(tally.weight, tally.impurity, strict=True) if pair[0]]

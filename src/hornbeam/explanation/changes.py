@@ -10,13 +10,13 @@ import numpy as np
 from hornbeam.arrays import Array, Flags, Floats
 from hornbeam.errors import HornbeamError, check_count, quoted, several
 from hornbeam.explanation.moves import Proposal, changed, combined, distance, into_leaves
-from hornbeam.explanation.rows import Rows, cell_words, encode_row
 from hornbeam.presentation.base import Goal
 from hornbeam.presentation.registry import wording_of
 from hornbeam.table.cells import decode_cell, plain
 from hornbeam.tree.conditions import describe
 from hornbeam.tree.data import TreeData, single_target
 from hornbeam.tree.router import BLENDED_BATCH
+from hornbeam.tree.rows import Rows, cell_words, encode_row
 from hornbeam.wording import Listing, counted, int_if_whole, series
 
 

@@ -45,7 +45,7 @@ class Ranker:
     def __init__(self, replay: Replay) -> None:
         self.replay, self.tree = replay, replay.tree
         self.search = learner_of(self.tree.settings).search(replay)
-        is_small = replay.data.values.size <= SMALL_TABLE
+        is_small = replay.data.n_cells <= SMALL_TABLE
         self.lists_every_split = is_small and self.search.every_cut_competes
 
     def rank(self, visit: Visit, every: bool | None = None, most: int | None = None) -> Ranking:
@@ -60,7 +60,7 @@ class Ranker:
         splits, made = list(found.splits), None
         if self.tree.n_children[visit.node]:
             made = _include(node, splits, self.search.score(node, _asked(self.tree, visit)))
-        ranked, leaders = _in_order(splits, node.criterion.margin)
+        ranked, leaders = _in_order(splits, self.search.margin(node))
         if leaders and not every and self.search.every_cut_competes:
             leaders[1:1] = _tied_cuts(node, leaders)
         kept = ranked[:most]

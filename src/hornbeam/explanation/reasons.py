@@ -8,13 +8,13 @@ import numpy as np
 
 from hornbeam.arrays import Floats, Ints
 from hornbeam.errors import nearest, quoted
-from hornbeam.explanation.rows import Rows, cell_words, encode_row, encode_rows
 from hornbeam.presentation.registry import wording_of
 from hornbeam.table.cells import decode_cell, plain
 from hornbeam.table.schema import Column
 from hornbeam.tree.conditions import Condition, answer, describe, visit_path, walk
 from hornbeam.tree.data import TreeData, single_target
 from hornbeam.tree.router import WORTH_COMPILING
+from hornbeam.tree.rows import Rows, cell_words, encode_row, encode_rows
 from hornbeam.wording import int_if_whole, percent
 
 # A gap; a category that training never saw; one that it saw, but not at this question.
@@ -53,6 +53,9 @@ class Evidence:
     mean: float | None
     spread: float | None
     quartiles: tuple[float, ...] | None = None
+    events: float | None = None  # for rates and survival, whose `mean` is the rate or the risk
+    exposure: float | None = None
+    median_time: float | None = None
 
 
 @dataclass(frozen=True)
@@ -93,7 +96,7 @@ def explain(model: Any, row: Any) -> Explanation:
     chances = tree.outcome.by_class(outputs[0].tolist())
 
     wording = wording_of(tree)
-    lines = [f"Predicts {wording.prediction(prediction, leaves[0])} for {tree.targets[0].name}"]
+    lines = [f"Predicts {wording.conclusion(prediction, leaves[0])} for {wording.subject}"]
     if chances is not None:
         lines[0] += f" (chance {percent(chances[prediction])})"
     if len(found) == 1:
@@ -128,7 +131,9 @@ def _evidence(tree: TreeData, leaf: int, share: float, reasons: tuple[Reason, ..
     conditions, facts = tuple(reason.condition for reason in reasons), tree.outcome.facts(leaf)
     rows = int_if_whole(tree.rows[leaf])
     figures = facts.counts, facts.rates, facts.mean, facts.spread, facts.quartiles
-    return Evidence(leaf, share, conditions, rows, *figures)
+    return Evidence(
+        leaf, share, conditions, rows, *figures, facts.events, facts.exposure, facts.median_time
+    )
 
 
 def _reasons(tree: TreeData, rows: Rows, leaf: int) -> tuple[Reason, ...]:

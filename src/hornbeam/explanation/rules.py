@@ -35,6 +35,9 @@ class Rule:
     note: str
     text: str = field(repr=False)
     quartiles: tuple[float, ...] | None = None
+    events: float | None = None  # for rates and survival, whose `mean` is the rate or the risk
+    exposure: float | None = None
+    median_time: float | None = None
 
     @property
     def when(self) -> str:
@@ -76,8 +79,11 @@ def _rule(tree: TreeData, visit: Visit, worded: Callable[[Condition], str]) -> R
         mean=facts.mean,
         spread=facts.spread,
         note=f"{said.adjustment(leaf)} {_blending(tree, visit)}".strip(),
-        text=f"Leaf {leaf}: {opening} {said.prediction(prediction, leaf)} ({said.evidence(leaf)})",
+        text=f"Leaf {leaf}: {opening} {said.conclusion(prediction, leaf)} ({said.evidence(leaf)})",
         quartiles=facts.quartiles,
+        events=facts.events,
+        exposure=facts.exposure,
+        median_time=facts.median_time,
     )
 
 

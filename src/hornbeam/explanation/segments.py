@@ -8,6 +8,7 @@ from hornbeam.evaluation.counts import NodeCounts
 from hornbeam.evaluation.segments import Segment
 from hornbeam.presentation.segments import SegmentTable
 from hornbeam.presentation.terminal import Screen
+from hornbeam.table.dataset import Extras
 from hornbeam.tree.data import single_target
 from hornbeam.wording import Listing
 
@@ -33,6 +34,9 @@ def segments(
     sample_weight: Any = None,
     *,
     order: Literal["rate", "prediction"] = "rate",
+    frequency: Any = None,
+    exposure: Any = None,
+    event: Any = None,
 ) -> list[Segment]:
     """A line for each leaf, highest first, with its size, its rate or mean, and its lift.
 
@@ -45,9 +49,11 @@ def segments(
             the rarest.
         sample_weight: Counts in every figure but `rows`.
         order: By the "rate" in the rows counted, or by the tree's "prediction", as a cut-off goes.
+        frequency, exposure, event: As for `fit`.
     """
     tree = single_target(model, "segments")
-    table = segment_table(NodeCounts.of(tree, X, y, sample_weight), positive, order)
+    counts = NodeCounts.of(tree, X, y, sample_weight, Extras(frequency, exposure, event))
+    table = segment_table(counts, positive, order)
     return Segments(table.segments, table.text(Screen.for_strings(), "the list holds them all"))
 
 

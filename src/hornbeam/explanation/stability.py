@@ -17,7 +17,7 @@ from hornbeam.learners.recipe import Recipe, recipe_of
 from hornbeam.learners.registry import learner_of
 from hornbeam.learners.relearning import relearner
 from hornbeam.table.cells import decode_cell, format_cell
-from hornbeam.table.dataset import Dataset, Source, encode_like
+from hornbeam.table.dataset import Dataset, Extras, Source
 from hornbeam.table.encoding import encode
 from hornbeam.threads import thread_count
 from hornbeam.tree.conditions import Condition, answer
@@ -40,6 +40,9 @@ def stability(
     *,
     sample_weight: Any = None,
     groups: Any = None,
+    frequency: Any = None,
+    exposure: Any = None,
+    event: Any = None,
 ) -> Stability:
     """Grow the tree again on resampled rows, and see which columns, cuts and segments come back.
 
@@ -52,12 +55,12 @@ def stability(
         repeats: How many bootstrap samples to draw.
         random_state: Seeds the samples. None gives the same ones every time.
         groups: A label for each row. Rows that share one are drawn together.
+        frequency, exposure, event: As for `fit`.
     """
     tree = single_target(model, "stability")
     check_count("repeats", repeats, 2, optional=False)
-    data = encode_like(
-        tree.schema, tree.targets, encode(X, tree.schema, None, tree.profile), y, sample_weight
-    )
+    values = encode(X, tree.schema, None, tree.profile)
+    data = tree.labelled(values, y, sample_weight, Extras(frequency, exposure, event))
     data = data.grouped_by(groups)
     if (data.strata < 0).any():
         raise HornbeamError(
@@ -65,7 +68,7 @@ def stability(
             "Stability is judged on the table that the tree learnt from."
         )
     if (recipe := recipe_of(model)) and recipe.learner.needs_source(recipe.parameters):
-        data = replace(data, source=Source(X, y, np.arange(len(data))))
+        data = replace(data, source=Source(X, y, np.arange(len(data)), data.n_rows))
     return stability_on(tree, data, repeats, seed_of(random_state), recipe)
 
 

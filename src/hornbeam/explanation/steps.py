@@ -28,7 +28,7 @@ from hornbeam.settings import Settings
 from hornbeam.table.cells import plain
 from hornbeam.tree.conditions import Visit, describe, visit_path, walk
 from hornbeam.tree.data import TreeData
-from hornbeam.wording import counted, figure, int_if_whole, series
+from hornbeam.wording import counted, figure, int_if_whole, probability, series
 
 OTHER_ROWS = "The tree must have grown on other rows."
 
@@ -80,6 +80,8 @@ def step_at(
     rank = cache(lambda: ranker.rank(visit, every, most))
     is_leaf = not tree.n_children[node]
     is_listed = at_leaves or not is_leaf
+    if learner_of(tree.settings).by_tests:  # a leaf's tests are why it is one
+        is_listed = is_listed or _stopped_by_limit(ranker.search, node) is None
     conditions = (describe(tree, each, max_levels=LEVELS_SHOWN) for each in visit.merged.values())
     facts = tree.outcome.facts(node)
     verdict = why_stopped(ranker.search, node, rank) if is_leaf else why_split(tree, node, rank())
@@ -131,6 +133,7 @@ def _standing(ranking: Ranking, made: Split, by_merit: bool) -> str:
         return "No split qualifies for these rows."
     if made not in leaders:
         score = "gain ratio" if learner_of(tree.settings).by_ratio else "gain"
+        score = score if leaders[0].test is None else "p-value"
         best, own = (_score(ranking, each) for each in (leaders[0], made))
         return (
             f"The best for these rows would be {split_words(tree, leaders[0])}, with a {score} of "
@@ -145,11 +148,20 @@ def _standing(ranking: Ranking, made: Split, by_merit: bool) -> str:
 
 
 def _score(ranking: Ranking, split: Split) -> str:
+    if split.test is not None:
+        return probability(split.test.log_adjusted)
     return figure(split.merit, ranking.scale)
 
 
 def _distinction(ranking: Ranking, made: Split) -> str:
     score = _score(ranking, made)
+    if made.test is not None:
+        ahead = [x for x in ranking.splits if x.objection and x.merit > made.merit]
+        said = f"p-value, {score} after adjusting for {counted(made.test.n_tested, 'column')}"
+        for passed_over in ahead[:1]:
+            name = ranking.search.tree.schema.names[passed_over.column]
+            return f"the second least {said}; {name} comes first, but {passed_over.objection}"
+        return f"the least {said}"
     if ranking.average_gain is not None:
         average = figure(ranking.average_gain, ranking.scale)
         return (
@@ -206,7 +218,7 @@ def _stopped_by_search(tree: TreeData, node: int, ranking: Ranking) -> str:
     columns = range(len(tree.schema.columns))
     if not ranking.leaders and all(len(np.unique(rows.cells(at))) == 1 for at in columns):
         return "its rows are alike in every column, so no question can part them."
-    if reason := ranking.search.why_no_split(next(iter(ranking.leaders), None)):
+    if reason := ranking.search.why_no_split(ranking.splits, next(iter(ranking.leaders), None)):
         return reason
     if not ranking.leaders:
         return f"every split is ruled out by {_limits(settings)}."

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from hornbeam.codes import BLEND
 from hornbeam.errors import quoted
+from hornbeam.presentation.registry import wording_of
 from hornbeam.tree.conditions import Condition, walk
 from hornbeam.tree.data import TreeData
 from hornbeam.version import __version__
@@ -96,5 +97,5 @@ def expectations(tree: TreeData) -> list[str]:
 def headline(tree: TreeData) -> str:
     """What an exported file holds, for its opening comment."""
     leaves = counted(tree.n_leaves, "leaf", "leaves")
-    target = printable(tree.targets[0].name)
-    return f'Predicts "{target}" with a decision tree of {leaves}, from Hornbeam {__version__}.'
+    target = printable(wording_of(tree).exported)
+    return f"Predicts {target} with a decision tree of {leaves}, from Hornbeam {__version__}."

@@ -34,11 +34,12 @@ def boxes(style: Style, max_depth: int | None, signs: bool = True) -> Iterator[B
         size = ", ".join(filter(None, [style.node_id(node), style.size(node)]))
         if not tree.n_children[node]:
             remark = style.leaf_remark(node) if tree.weight[node] else ""
-            lines, colour = [style.outcome(tree.value[node]), size + remark], style.colour(node)
+            lines, colour = [style.diagram_label(node), size + remark], style.colour(node)
         elif visit.depth == max_depth:
             lines, colour = [f"{tree.leaves_below[node]:,} more leaves", size], style.colour(node)
         else:
-            lines, colour = [style.columns[tree.column[node]], size], None
+            tested = filter(None, [style.wording.significance(node)])
+            lines, colour = [style.columns[tree.column[node]], *tested, size], None
         if style.impurity:
             lines.append(style.impurity_of(node))
         words = [] if visit.branch is None else _answer(style, visit.branch, signs)

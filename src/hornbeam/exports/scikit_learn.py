@@ -114,7 +114,7 @@ def _blank_estimator(tree: TreeData) -> Any:
     kind = DecisionTreeClassifier if tree.is_classifier else DecisionTreeRegressor
     settings = tree.settings
     estimator = kind(
-        criterion=settings.criterion,
+        criterion="poisson" if tree.events.size else settings.criterion,
         max_depth=max(tree.depth, 1),
         min_samples_leaf=settings.min_samples_leaf,
     )
@@ -141,7 +141,7 @@ def _nodes(tree: TreeData, blank_leaf: Any) -> Any:
     nodes["missing_go_to_left"] = is_split & (tree.missing_branch == left)
     nodes["impurity"] = tree.impurity
     nodes["n_node_samples"] = tree.rows.round()
-    nodes["weighted_n_node_samples"] = tree.weight
+    nodes["weighted_n_node_samples"] = tree.exposure[:, 0] if tree.exposure.size else tree.weight
     if "split_kind" in (nodes.dtype.names or ()):  # since categories came; 0 is a cut on numbers
         nodes["split_kind"][is_split] = 0
     return nodes

@@ -45,7 +45,7 @@ class C45Grower(Grower):
         gain, split_information = scores["gain"] - cut_penalty, scores["split_information"]
         usable = scores["possible"] & ((gain > TIE) | ~is_cut)
         # Columns with nearly a level for each row would inflate the average gain.
-        has_few = self.table.n_levels < MANY_LEVELS * len(self.data) * ALMOST
+        has_few = self.table.n_levels < MANY_LEVELS * self.data.n_rows * ALMOST
         averaged = usable & (has_few | ~has_few.any())
         # Without this minimum, a test that barely splits would win by its tiny split information.
         average = ratio((gain * averaged).sum(axis=-1), averaged.sum(axis=-1))
@@ -77,7 +77,7 @@ class C45Grower(Grower):
         walk from the leaves up is in `kernels/pessimistic.py`; here is only its work space.
         """
         tree, n_rows, confidence = Builder.of(grown), len(self.data), self.settings.confidence
-        entries, counts = whole_rows(n_rows, 2 * n_rows), np.zeros((2, *grown.class_rows.shape))
+        entries, counts = whole_rows(self.data, 2 * n_rows), np.zeros((2, *grown.class_rows.shape))
         tallies = NodeCounts(tree.nodes, *counts)
         workspace = new_workspace(self.table, len(grown.classes))
         tree.nodes["end"][0] = n_rows

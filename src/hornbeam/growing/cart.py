@@ -56,7 +56,7 @@ def grow(data: Dataset, settings: Settings, profile: Profile) -> TreeData:
 
 
 def must_stop(node: Node, depth: int) -> bool:
-    is_small = len(node.rows) < node.settings.min_samples_split
+    is_small = node.n_rows < node.settings.min_samples_split
     return is_small or node.is_pure or depth == node.settings.max_depth
 
 

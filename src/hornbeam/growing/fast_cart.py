@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from hornbeam import progress
-from hornbeam.arrays import Floats, Ints
+from hornbeam.arrays import Floats, Ints, offsets
 from hornbeam.growing.engine.assembly import builder_of, outcome_at
 from hornbeam.growing.engine.local import Engine
 from hornbeam.growing.engine.problem import changed
@@ -19,7 +19,15 @@ from hornbeam.native.types import Record
 from hornbeam.settings import Settings
 from hornbeam.tree.data import TreeData
 
-KERNEL_CRITERIA = "gini", "entropy", "squared_error", "absolute_error", "poisson"
+KERNEL_CRITERIA = (
+    "gini",
+    "entropy",
+    "squared_error",
+    "absolute_error",
+    "poisson",
+    "rate",
+    "survival",
+)
 TIED_DIGITS = 10
 DEEPER = 2  # how many times as deep each further look goes
 
@@ -32,6 +40,9 @@ def grow_cart(
     rows = np.arange(len(data), dtype=np.uint32) if rows is None else rows.astype(np.uint32)
     rules = engine.rules(settings, rows)
     fixed, open_nodes = force_splits(engine, settings, rules, rows, forced)
+    if data.frequency is not None:
+        repeats = offsets(data.frequency[rows].astype(np.int64) - 1)
+        open_nodes["repeats_before"] = repeats[open_nodes["start"]]
 
     def grow(rules: Record) -> Outline:
         with progress.task("Growing", len(rows)) as advance:

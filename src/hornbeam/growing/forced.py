@@ -111,12 +111,9 @@ def _make(
     if given is not None and not (0 in given and 1 in given):
         return None
     alone = replace(
-        data,
+        replace(data, values=data.values[:, :0]).take(members),
         schema=Schema((column if given is None else Column(column.name),), named=True),
         values=(cells if given is None else given)[:, None],
-        y=data.y[members],
-        groups=None,
-        weights=None if data.weights is None else data.weights[members],
     )
     plain = structs.replace(settings, monotonic_cst=None, max_features=None, splitter="best")
     limits = changed(rules, max_depth=NO_LIMIT, random_cuts=False, constrained=False, min_split=2)

@@ -44,6 +44,7 @@ class _Candidates:
 class _Losses(NamedTuple):
     """Of each node as a leaf."""
 
+    rows: Floats
     weight: Floats  # that steers growth
     impurity: Floats  # times that weight
     loss: Floats  # whichever pruning would go by
@@ -71,7 +72,8 @@ class Lookahead:
 
     def _losses(self, outline: Outline, rows: Ints) -> _Losses:
         nodes = outcome_at(outline, self.engine.data, self.settings, rows)
-        return _Losses(nodes.growth_weight, *map(nodes.risks, ("impurity", self.settings.prune_by)))
+        risks = map(nodes.risks, ("impurity", self.settings.prune_by))
+        return _Losses(nodes.rows, nodes.growth_weight, *risks)
 
     def _scores(self, losses: _Losses) -> Floats:
         """Training loss, with ties going to purer leaves and then to fewer."""
@@ -185,7 +187,7 @@ class Lookahead:
     def _obey_limits(self, forest: Outline, losses: _Losses, n_roots: int) -> Flags:
         """A split that was found on other rows may be too lopsided or too weak on these."""
         sides, units = slice(n_roots, 3 * n_roots), self.engine.units
-        sizes = forest.sizes[sides].reshape(-1, 2).min(axis=1)
+        sizes = losses.rows[sides].reshape(-1, 2).min(axis=1)
         lighter = losses.weight[sides].reshape(-1, 2).min(axis=1) / units.weight
         gain = losses.impurity[:n_roots] - losses.impurity[sides].reshape(-1, 2).sum(axis=1)
         gain /= units.of_risk(self.settings, len(self.engine.data.targets))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,16 @@ from hornbeam.table.dataset import Dataset
 from hornbeam.table.schema import Column
 from hornbeam.tree.conditions import Condition, branch_of, ranked_conditions
 from hornbeam.wording import counted, percent
+
+
+class ColumnTest(NamedTuple):
+    """The test that a column and the target are independent. The p-values are logarithms."""
+
+    statistic: float
+    freedom: int
+    log_p: float
+    log_adjusted: float
+    n_tested: int  # the columns that the adjustment allows for
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +42,7 @@ class Split:
     # C4.5 scores a test on the rows that have a value.
     known_impurity: float | None = None
     split_information: float | None = None
+    test: ColumnTest | None = None  # a conditional tree's columns compete by their p-values
 
     @property
     def column(self) -> int:
@@ -54,13 +66,21 @@ class Node:
 
     @cached_property
     def criterion(self) -> Criterion:
-        shares = np.ones(len(self.rows)) if self.shares is None else self.shares
-        outcome, y = outcome_of(self.settings.criterion), self.data.y[self.rows]
-        given = self.data.row_weights()[self.rows] * shares
+        shares, data = np.ones(len(self.rows)) if self.shares is None else self.shares, self.data
+        outcome, y = outcome_of(self.settings.criterion), data.y[self.rows]
+        given = shares if data.weights is None else data.weights[self.rows] * shares
         weight = outcome.growth_weights(y, given, self.settings)
         assert weight is not None
-        n_classes = len(self.data.targets[0].classes)
-        return outcome.criteria[self.settings.criterion](y[:, 0], shares, weight, n_classes)
+        if data.frequency is not None:
+            shares = shares * data.frequency[self.rows]
+        kind, n_classes = outcome.criteria[self.settings.criterion], len(data.targets[0].classes)
+        return kind(outcome.growth_targets(y)[:, 0], shares, weight, n_classes)
+
+    @cached_property
+    def n_rows(self) -> int:
+        """How many rows these stand for, if all of each is here."""
+        frequency = self.data.frequency
+        return len(self.rows) if frequency is None else int(frequency[self.rows].sum())
 
     @cached_property
     def is_pure(self) -> bool:

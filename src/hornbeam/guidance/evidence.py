@@ -33,7 +33,7 @@ def row_counters(data: Dataset) -> list[int]:
         is_dense = 0 <= cells.min() <= len(cells) / 4 and cells.max() < 4 * len(cells)
         return bool(is_dense and np.bincount(cells.astype(np.intp)).max() == 1)
 
-    columns = enumerate(data.schema.columns) if len(data) >= FEWEST_COUNTED else ()
+    columns = enumerate(data.schema.columns) if FEWEST_COUNTED <= len(data) == data.n_rows else ()
     suspects = (at for at, each in columns if each.whole and not _OF_TIME.search(each.name))
     return [at for at in suspects if counts_rows(data.values[:, at])]
 
@@ -42,21 +42,23 @@ def idle_categories(data: Dataset, truth: Floats) -> list[int]:
     """The columns of many levels whose levels differ no more than they would by chance."""
     columns = enumerate(data.schema.columns)
     wide = [at for at, each in columns if len(each.levels) > MANY_LEVELS and not each.ordered]
-    scores = _scores(truth) if wide else truth
-    return [
-        at for at in wide if _level_effect(level_numbers(data.values[:, at]), scores) < CLEAR_LEVELS
-    ]
+    scores, copies = _scores(truth, data) if wide else truth, data.copies()
+    effects = (_level_effect(level_numbers(data.values[:, at]), scores, copies) for at in wide)
+    return [at for at, effect in zip(wide, effects, strict=True) if effect < CLEAR_LEVELS]
 
 
-def lead_over_chance(outputs: Floats, truth: Floats, groups: object) -> float:
+def lead_over_chance(outputs: Floats, truth: Floats, rows: Dataset) -> float:
     """By how many standard errors held-out predictions rank the rows better than chance."""
-    ours, theirs = _centred_ranks(outputs), _centred_ranks(truth)
-    agreement = (ours * theirs).sum(axis=1)
-    variance = ((ours.T @ ours) * (theirs.T @ theirs)).sum() / len(ours)
-    if groups is not None:  # whose rows may agree or disagree all together
-        group = np.unique(np.asarray(groups), return_inverse=True)[1]
-        variance = max(variance, np.square(np.bincount(group, agreement - agreement.mean())).sum())
-    return float(agreement.sum() / np.sqrt(variance)) if variance > 0 else 0.0
+    ours, theirs = _centred_ranks(outputs, rows.frequency), _centred_targets(truth, rows)
+    agreement, copies = (ours * theirs).sum(axis=1), rows.copies()
+    variance = ((ours.T * copies @ ours) * (theirs.T * copies @ theirs)).sum() / rows.n_rows
+    excess = agreement - copies @ agreement / rows.n_rows
+    if rows.means_only:  # the rows at the ends of the ranking may be those that vary most
+        variance = max(variance, copies @ excess**2)
+    if rows.groups is not None:  # whose rows may agree or disagree all together
+        group = np.unique(rows.groups, return_inverse=True)[1]
+        variance = max(variance, np.square(np.bincount(group, copies * excess)).sum())
+    return float(copies @ agreement / np.sqrt(variance)) if variance > 0 else 0.0
 
 
 def beats_shuffles(data: Dataset, truth: Floats, seed: int) -> bool:
@@ -71,7 +73,7 @@ def beats_shuffles(data: Dataset, truth: Floats, seed: int) -> bool:
         return False
     parts = [_indicators(data, at) for at in range(len(data.schema.columns))]
     table, starts = np.hstack(parts), np.cumsum([0, *(each.shape[1] for each in parts[:-1])])
-    scores, random = _scores(truth).T, np.random.default_rng(seed)
+    scores, random = _scores(truth, data).T, np.random.default_rng(seed)
 
     def strengths(orders: Ints) -> Floats:
         squares = sum((np.square(each[orders] @ table) for each in scores), 0 * table[:1])
@@ -102,30 +104,40 @@ def _indicators(data: Dataset, at: int) -> Floats:
     return np.column_stack([ranks, gaps] if gaps.any() else [ranks])
 
 
-def _centred_ranks(table: Floats) -> Floats:
+def _centred_ranks(table: Floats, copies: Floats | None = None) -> Floats:
     """From -1 to 1 in each column. Ranks keep a few huge amounts from passing for a pattern."""
     ranks = np.empty(table.shape)
     for at, cells in enumerate(table.T):
-        _, place, counts = np.unique(cells, return_inverse=True, return_counts=True)
-        ranks[:, at] = ((2 * counts.cumsum() - counts) / max(len(cells), 1) - 1)[place]
+        counts = np.bincount(place := np.unique(cells, return_inverse=True)[1], copies)
+        ranks[:, at] = ((2 * counts.cumsum() - counts) / max(counts.sum(), 1) - 1)[place]
     return ranks
 
 
-def _scores(truth: Floats) -> Floats:
+def _centred_targets(truth: Floats, rows: Dataset) -> Floats:
+    """Ranks; or where those would tell of the rows' exposures, their weighted residuals."""
+    if not rows.means_only:
+        return _centred_ranks(truth, rows.frequency)
+    residuals = truth - np.average(truth, axis=0, weights=rows.weights)
+    return np.asarray(residuals * rows.with_frequency(None).row_weights()[:, None])
+
+
+def _scores(truth: Floats, rows: Dataset) -> Floats:
     """The targets as uncorrelated columns, each of mean 0 and variance 1."""
-    ranks = _centred_ranks(truth)
-    variances, lines = np.linalg.eigh(ranks.T @ ranks / len(ranks))
+    ranks = _centred_targets(truth, rows)
+    variances, lines = np.linalg.eigh(ranks.T * rows.copies() @ ranks / rows.n_rows)
     kept = variances > 1e-9 * variances.max()
     return np.asarray(ranks @ lines[:, kept] / np.sqrt(variances[kept]))
 
 
-def _level_effect(levels: Ints, scores: Floats) -> float:
+def _level_effect(levels: Ints, scores: Floats, copies: Floats) -> float:
     """By how many standard errors the levels' chi-squared passes its mean under shuffling."""
-    sizes, n_scores = np.bincount(levels), scores.shape[1]
+    sizes, n_scores = np.bincount(levels, copies), scores.shape[1]
     used = sizes > 0
-    found = sum((np.bincount(levels, each)[used] ** 2 / sizes[used]).sum() for each in scores.T)
+    totals = (np.bincount(levels, each * copies)[used] for each in scores.T)
+    found = sum((each**2 / sizes[used]).sum() for each in totals)
     expected = (used.sum() - 1) * n_scores
     # A rare class makes small levels vary more than a chi-squared does.
-    kurtosis = np.square(np.square(scores).sum(axis=1)).mean() - n_scores * (n_scores + 2)
-    unevenness = (1 / sizes[used]).sum() - used.sum() ** 2 / len(levels)
+    fourth = np.average(np.square(np.square(scores).sum(axis=1)), weights=copies)
+    kurtosis = fourth - n_scores * (n_scores + 2)
+    unevenness = (1 / sizes[used]).sum() - used.sum() ** 2 / copies.sum()
     return float((found - expected) / np.sqrt(2 * expected + max(kurtosis, 0) * unevenness + 1e-9))

@@ -24,7 +24,7 @@ def fitted_for(model: Any, data: Dataset) -> Any:
     from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
     source = _source(data)
-    is_part = len(data) < len(source.y)
+    is_part = len(data) < len(source.y) or data.n_rows < source.n_rows
     if not (hasattr(model, "fit") and hasattr(model, "__sklearn_tags__")) or clone(model) is model:
         if is_part:
             warnings.warn(

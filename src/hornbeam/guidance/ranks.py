@@ -36,9 +36,10 @@ def level_numbers(codes: Floats) -> Ints:
     return np.nan_to_num(codes + 1).astype(np.intp)
 
 
-def byte_ranks(cells: Floats) -> Array:
+def byte_ranks(cells: Floats, copies: Floats | None = None) -> Array:
     """From 1 to 255. Half goes by rank and half by size, so that long tails are cut finely too."""
-    values, place, counts = np.unique(cells, return_inverse=True, return_counts=True)
+    values, place = np.unique(cells, return_inverse=True)
+    counts = np.bincount(place, copies)
     known, ranks = ~np.isnan(values), np.zeros(len(values))
     if known.any():
         values, counts = values[known] / 2, counts[known]  # halved, so that no range overflows

@@ -57,7 +57,7 @@ def with_round_cuts(tree: TreeData, real: Dataset, lessons: Dataset) -> TreeData
             real_rows = _between(real.values[:, tree.column[node]], tree.threshold[node], cut)
             real_now = real_leaves.copy()
             real_now[real_rows] = trial.router.leaves(real.values[real_rows], 1)
-            sizes = np.bincount(real_now, minlength=tree.n_nodes)[tree.leaves]
+            sizes = np.bincount(real_now, real.frequency, tree.n_nodes)[tree.leaves]
             if sizes.min() >= tree.settings.min_samples_leaf:
                 tree, leaves[rows], real_leaves = trial, now, real_now
                 break

@@ -40,7 +40,7 @@ def supported(grown: TreeData, real: Dataset, lessons: Dataset) -> TreeData:
     while True:
         questions = builder.questions()
         leaves = Router(questions, np.ones(questions.n_nodes)).leaves(real.values, 1)
-        rows = questions.sum_below(np.bincount(leaves, minlength=questions.n_nodes))
+        rows = questions.sum_below(np.bincount(leaves, real.frequency, questions.n_nodes))
         thin = np.flatnonzero(rows[1:] < grown.settings.min_samples_leaf) + 1
         if not len(thin):
             builder.recount(lessons)
@@ -63,7 +63,7 @@ def worth_reading(tree: TreeData, real: Dataset, most_leaves: int) -> Student:
     ]
     removed = np.array([costs[0] - costs[leaves].sum() for leaves in subtrees])
     sizes = np.array([leaves.sum() for leaves in subtrees])
-    scores = np.log(1 - removed + NO_LOSS + LEAF_MUST_SAVE * sizes / len(real))
+    scores = np.log(1 - removed + NO_LOSS + LEAF_MUST_SAVE * sizes / real.n_rows)
     scores += DOUBLING_MUST_SAVE * removed.max() * np.log2(sizes)
     best = int(np.flatnonzero(scores <= scores.min() + 1e-9)[0])
     return Student(collapse(tree, subtrees[best]), float(scores[best]))

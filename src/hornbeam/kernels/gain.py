@@ -67,6 +67,7 @@ def open_search(search: Search, rules: Rules, batch: Batch, squares: float) -> N
     else:
         search.risk = squares - explained
         search.margin = TIE * search.risk
+    search.least_left = search.least_right = rules.min_leaf
     search.direction = search.only_position = 0
     search.charge = 0.0
     search.best_column, search.best_score = -1, -np.inf
@@ -82,7 +83,7 @@ def gain_to_beat(search: Search) -> float:
 @inlined
 def is_allowed(search: Search, rules: Rules, left_rows: float, left_weight: float) -> bool:
     """Whether both sides are large enough."""
-    enough_rows = min(left_rows, search.rows - left_rows) >= rules.min_leaf
+    enough_rows = left_rows >= search.least_left and search.rows - left_rows >= search.least_right
     lighter = min(left_weight, search.weight - left_weight)
     return enough_rows and lighter >= rules.min_weight - TIE * search.weight  # type: ignore[no-any-return]
 
@@ -131,7 +132,10 @@ def gain_of(search: Search, rules: Rules, left: Floats, total: Floats, logs: Flo
         return gain * weight / balance(left_weight, weight)  # type: ignore[no-any-return]
     for slot in range(rules.n_slots):
         amount, whole = left[SLOTS + slot], total[SLOTS + slot]
-        if not rules.classes and min(amount, whole - amount) <= LIGHTEST * whole:
+        if (
+            not (rules.classes or rules.zero_rates)
+            and min(amount, whole - amount) <= LIGHTEST * whole
+        ):
             return -np.inf  # a Poisson model cannot predict zero
         gain += log_term(amount, whole, left_weight, weight, logs)
     return gain - search.likelihood  # type: ignore[no-any-return]
@@ -155,4 +159,5 @@ def is_worth_splitting(search: Search, rules: Rules) -> bool:
 
 @inlined
 def may_split(rules: Rules, n_rows: int, depth: int) -> bool:
-    return depth < rules.max_depth and n_rows >= rules.min_split  # type: ignore[no-any-return]
+    """Rows that stand for copies have those counted later."""
+    return depth < rules.max_depth and n_rows >= (2 if rules.counted else rules.min_split)

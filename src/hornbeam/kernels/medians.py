@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.arrays import Floats, Ints
+from hornbeam.kernels.copies import limit_sides
 from hornbeam.kernels.cuts import clear
 from hornbeam.kernels.gain import TIE, is_allowed, offer
 from hornbeam.kernels.records import RANK, ROWS, SLOTS, WEIGHT, Batch, Rules, Scratch, Search
@@ -180,6 +181,8 @@ def scan_median_subsets(
             medians.order[filled] = run[starts[group] + at]
             filled += 1
     _measure_sides(rules, scratch.batch, medians, len(run))
+    if rules.counted:
+        limit_sides(search, rules, scratch.batch, medians.order[: len(run)], 0)
     search.gaps_left = False
     cut, left_weight, n_left = 0, 0.0, 0
     for at in range(n_groups - 1):

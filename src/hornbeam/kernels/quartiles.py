@@ -8,16 +8,16 @@ import numpy as np
 
 from hornbeam.arrays import Floats, Ints
 from hornbeam.native.decorators import helper, kernel
-from hornbeam.native.types import Float64s, Float64s2D, Int32s, Int64s2D, UInt64s
+from hornbeam.native.types import Float64s, Float64s2D, Int32s, Int64s, Int64s2D, UInt64s
 
 
 @helper
-def _window_mean(y: Floats, run: Ints, reached: Floats, start: float) -> float:
+def _window_mean(y: Floats, run: Ints, reached: Floats, n_rows: int, start: float) -> float:
     """The mean target over one average row's worth of weight, from `start` such rows in.
 
     With equal weights, that is the usual interpolation between two neighbours.
     """
-    unit, at, last = reached[-1] / len(run), 0, len(run) - 1
+    unit, at, last = reached[-1] / n_rows, 0, len(run) - 1
     low, high = start * unit, (start + 1) * unit
     while at < last:
         middle = (at + last) // 2
@@ -48,12 +48,16 @@ def node_quartiles(
     weights: Float64s,
     entries: UInt64s,
     ranges: Int64s2D,
+    sizes: Int64s,
     n_children: Int32s,
     spare: UInt64s,
     running: Float64s,
     found: Float64s2D,
 ) -> None:
-    """`entries` ascend by `y`. `weights` and its work space, `running`, may both be empty."""
+    """`entries` ascend by `y`. `weights` and its work space, `running`, may both be empty.
+
+    `sizes` has the rows that each node's entries stand for.
+    """
     first_child = 1
     for node in range(len(ranges)):
         run = entries[ranges[node, 0] : ranges[node, 1]]
@@ -62,9 +66,9 @@ def node_quartiles(
             total += weights[np.uint32(run[at])]
             reached[at] = total
         for quarter in range(3 if len(run) else 0):
-            position, part = divmod((len(run) - 1) * (quarter + 1), 4)
+            position, part = divmod((sizes[node] - 1) * (quarter + 1), 4)
             if len(reached):
-                value = _window_mean(y, run, reached, position + part / 4)
+                value = _window_mean(y, run, reached, sizes[node], position + part / 4)
             else:
                 low, high = y[np.uint32(run[position])], y[np.uint32(run[position + (part > 0)])]
                 value = low + (high - low) * part / 4

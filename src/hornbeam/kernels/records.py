@@ -39,6 +39,8 @@ RULES = fields(
     one_slot="?",  # one sum tells all: squared error of one target, or Gini of two classes
     many_classes="?",  # one target has more than two
     weighted="?",
+    counted="?",  # the limits on rows, and the seeds, go by the copies that each row stands for
+    zero_rates="?",  # a side may have no events, since its prediction is shrunk
     medians="?",  # the criterion is absolute error
     random_cuts="?",
     constrained="?",  # some column has a monotonic constraint
@@ -60,6 +62,7 @@ NODE = fields(
     start="i8",
     end="i8",
     depth="i8",
+    repeats_before="i8",  # the copies of the rows before `start`, beyond one of each
     lower="f8",  # the range of predictions that monotonic constraints leave
     upper="f8",
     centre="f8",  # what the node's histogram subtracts from the target
@@ -98,6 +101,8 @@ SEARCH = fields(
     lower="f8",
     upper="f8",
     # The column being searched.
+    least_left="i8",  # the rows that each side needs
+    least_right="i8",
     column="i8",
     gaps_left="?",
     direction="i8",  # its monotonic constraint
@@ -152,6 +157,7 @@ class Problem(NamedTuple):
     directions: Int64s
     # If these rows were packed from a larger table, each one's number in `matrix`.
     origin: UInt32s = np.empty(0, np.uint32)
+    copies: Float64s = np.empty(0)  # that each row stands for; empty for one each
 
 
 class Batch(NamedTuple):
@@ -165,6 +171,7 @@ class Batch(NamedTuple):
     left: Float64s  # those of the rows left of the cut
     terms: Float64s
     logs: Float64s  # of whole numbers; empty unless all weights are 1
+    copies: Float64s  # empty unless the rules are `counted`
 
 
 class Groups(NamedTuple):
@@ -204,6 +211,7 @@ def new_scratch(problem: Problem, rules: Rules, capacity: int) -> Scratch:
         np.zeros(width),
         np.zeros(width),
         _LOGS if rules["classes"] and not len(problem.weights) else _LOGS[:0],
+        np.empty(capacity if rules["counted"] else 0),
     )
     groups = Groups(
         np.empty((most_levels, width)),

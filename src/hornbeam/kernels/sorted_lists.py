@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.arrays import Floats, Ints
+from hornbeam.kernels.copies import count_copies, count_level_copies, limit_sides
 from hornbeam.kernels.cuts import add_row, clear, scan_cuts
 from hornbeam.kernels.gain import is_worth_splitting, log, may_split, open_search
 from hornbeam.kernels.matrix import Matrix, cell, prefetch_cell
@@ -96,6 +97,8 @@ def _load(problem: Problem, rules: Rules, rows: Ints, scratch: Scratch, lists: L
             lists.y[at, target] = problem.y[row, target]
             batch.slot[at, target] = problem.y[row, target] if rules.classes else target
             batch.amount[at, target] = batch.weight[at]
+    for at in range(len(rows) if rules.counted else 0):
+        batch.copies[at] = problem.copies[rows[at]]
 
 
 @inlined
@@ -114,7 +117,9 @@ def _drop_absent_classes(rules: Rules, batch: Batch, y: Floats, members: Ints) -
 
 @helper
 def _open_node(search: Search, rules: Rules, batch: Batch, y: Floats, members: Ints) -> bool:
-    """Sum up a node, with numeric targets centred on their means. False if it is pure."""
+    """Sum up a node, with numeric targets centred on their means. False if it cannot be split."""
+    if rules.counted and count_copies(batch, members) < rules.min_split:
+        return False
     first, is_mixed, squares = np.uint32(members[0]), False, 0.0
     search.centre = 0.0
     for target in range(y.shape[1]):
@@ -228,6 +233,8 @@ def _search_column(
         if rules.random_cuts:
             search.only_position = 1 + int(uniform(search.seed, -2) * (n_groups - 1))
         if not rules.medians:
+            if rules.counted:
+                count_level_copies(search, rules, scratch, run, n_groups)
             search_subsets(search, rules, scratch, n_groups)
         else:
             scan_median_subsets(search, rules, scratch, medians, run, n_groups)
@@ -241,6 +248,8 @@ def _search_column(
             first_side = last_side = int(uniform(search.seed, -3) < 0.5)
     for gaps_left in range(first_side, last_side + 1):
         search.gaps_left = gaps_left == 1
+        if rules.counted:
+            limit_sides(search, rules, batch, run, gaps_left * (len(run) - n_known))
         if not rules.medians:
             first = _open_left(rules, batch, run, n_known, len(run) if gaps_left else n_known)
             # With gaps on the right, the cut before the first gap parts them from all values.
@@ -318,7 +327,7 @@ def _partition(run: Ints, n_left: int, goes_right: Ints, spare: Ints) -> None:
 
 @inlined
 def _push_children(
-    search: Search, split: Split, direction: int, larger: Node, smaller: Node
+    search: Search, split: Split, direction: int, repeats: int, larger: Node, smaller: Node
 ) -> None:
     """`larger` holds the parent. The smaller child is grown first, which keeps the stack short."""
     smaller.lower, smaller.upper = larger.lower, larger.upper
@@ -328,6 +337,10 @@ def _push_children(
     left, right = (smaller, larger) if left_is_smaller else (larger, smaller)
     left.start, left.end = split.start, split.middle
     right.start, right.end = split.middle, split.end
+    left.repeats_before, right.repeats_before = (
+        larger.repeats_before,
+        larger.repeats_before + repeats,
+    )
     if direction > 0:
         left.upper = right.lower = search.best_middle
     elif direction < 0:
@@ -377,7 +390,7 @@ def grow_from_lists(
                     own = lists.row[:end]
                     _sort_column(problem.matrix, column, own, scratch.sorter, entries[column])
             work += (end - start) * n_columns
-            seed = splitmix(splitmix(rules.seed, node.depth), node.start)
+            seed = splitmix(splitmix(rules.seed, node.depth), node.start + node.repeats_before)
             for visited in range(n_columns):
                 if search.best_column >= 0 and visited >= rules.max_features:
                     break
@@ -417,6 +430,7 @@ def grow_from_lists(
             run = entries[column, start:end]
             if column == n_columns or run[0] >> RANK != run[-1] >> RANK:
                 _partition(run, split.middle - split.start, lists.goes_right, lists.spare)
-        direction = problem.directions[split.column]
-        _push_children(search, split, direction, node, waiting[counters.n_waiting])
+        direction, lefts = problem.directions[split.column], members[: split.middle - split.start]
+        repeats = count_copies(scratch.batch, lefts) - len(lefts) if rules.counted else 0
+        _push_children(search, split, direction, repeats, node, waiting[counters.n_waiting])
         counters.n_waiting += 1

@@ -15,7 +15,7 @@ from hornbeam.guidance.guide import Guide
 from hornbeam.guidance.imitation import ModelGuide, fitted_for, is_model
 from hornbeam.guidance.lessons import Lessons, labelled_rows, lessons_of
 from hornbeam.guidance.rounding import with_round_cuts
-from hornbeam.guidance.student import supported, with_real_counts, worth_reading
+from hornbeam.guidance.student import leaning_values, supported, with_real_counts, worth_reading
 from hornbeam.learners.base import Options
 from hornbeam.learners.sizing import fit_cart
 from hornbeam.learners.tables import MemoryTable
@@ -24,7 +24,7 @@ from hornbeam.outcomes.registry import outcome_of
 from hornbeam.pruning.shrinkage import shrink
 from hornbeam.settings import BUILT_IN_GUIDE, Settings
 from hornbeam.table.dataset import Dataset
-from hornbeam.table.folds import HOLDOUT_PARTS, hold_out, shuffled_order
+from hornbeam.table.folds import HOLDOUT_PARTS, hold_out_split, shuffled_order
 from hornbeam.threads import map_threads, thread_count
 from hornbeam.tree.builder import Builder
 from hornbeam.tree.data import TreeData
@@ -40,6 +40,8 @@ IMITATED_WEIGHT, IMITATED_ROWS = 2.0, 1e12  # as in `Lessons`
 
 def fit_auto(data: Dataset, settings: Settings, options: Options) -> TreeData:
     settings = structs.replace(settings, guided=False, set_aside=(), shrinkage=0.0, search="greedy")
+    if (plain := outcome_of(settings.criterion).stand_in(data)) is not data:
+        return _fit_by_stand_in(plain, data.present(), settings, options)
     if settings.guide not in (None, BUILT_IN_GUIDE):
         if not is_model(model := options.given.get("guide")):
             raise HornbeamError(f"The tree imitates a {settings.guide}, which it does not keep.")
@@ -54,6 +56,18 @@ def fit_auto(data: Dataset, settings: Settings, options: Options) -> TreeData:
         return tree
     counted = with_real_counts(tree, real, tree.settings, 0.0)
     return replace(counted, value=tree.value, settings=tree.settings)
+
+
+def _fit_by_stand_in(
+    plain: Dataset, data: Dataset, settings: Settings, options: Options
+) -> TreeData:
+    """The questions of the tree for plain numbers, whose predictions lean as that tree's do."""
+    for_numbers = structs.replace(settings, criterion="squared_error", weighted=plain.is_weighted)
+    tree = fit_auto(plain, for_numbers, options)
+    own = structs.replace(tree.settings, criterion=settings.criterion, weighted=settings.weighted)
+    counted = with_real_counts(tree, data, own, 0.0)
+    counted = replace(counted, value=counted.outcome.shifted(tree.value - tree.mean), settings=own)
+    return replace(counted, value=leaning_values(counted, counted, 0.0))
 
 
 def _fit_telling_columns(data: Dataset, settings: Settings, options: Options) -> TreeData:
@@ -115,23 +129,32 @@ class AutoFit:
     def unguided(self) -> TreeData:
         """CART, cut back and shrunk as cross-validation says."""
         data, settings = self.data, structs.replace(self.settings, guide=None)
-        is_held = hold_out(data, HOLDOUT_PARTS, settings.seed)
-        trial = self._grow(data.take(~is_held), min_samples_leaf=self._noisy_leaf(1.0))
-        held = data.take(is_held)
-        if not (len(held) and self.has_pattern(trial.outputs(held.values), held)):
+        if not self._holds_on_other_rows():
             return replace(self, settings=settings).root()
-        n_folds = 3 if len(data) > GUIDED_ROWS else 5
+        n_folds = 3 if data.n_rows > GUIDED_ROWS else 5
         options = Options(n_folds, None, not settings.monotonic_cst, {"n_jobs": self.n_jobs})
         grown = fit_cart(data, structs.replace(settings, prune="cv"), options)
         tree = supported(replace(grown, settings=settings), data, data)
         tree = with_round_cuts(worth_reading(tree, data, self.most_leaves).tree, data, data)
         return shrink(with_real_counts(tree, data, settings, 0.0), grown.settings.shrinkage)
 
+    def _holds_on_other_rows(self) -> bool:
+        if (split := hold_out_split(self.data, HOLDOUT_PARTS, self.settings.seed)) is None:
+            return False
+        training, held = map(self.data.take, split)
+        trial = self._grow(training, min_samples_leaf=self._noisy_leaf(1.0))
+        return self.has_pattern(trial.outputs(held.values), held)
+
+    def _sample(self, most: int) -> Dataset:
+        """Some of the rows in random order, each standing only for itself."""
+        order = shuffled_order(self.data, self.settings.seed)
+        return self.data.with_frequency(None).take(order[:most])
+
     def imitating(self, model: object) -> TreeData:
         """The built-in forest serves only to say which rows are alike enough to blend."""
         if self.cannot_split:
             return self.root()
-        real = self.data.take(shuffled_order(self.data, self.settings.seed)[:GUIDED_ROWS])
+        real = self._sample(GUIDED_ROWS)
         outputs = ModelGuide(model, real).outputs
         lessons = labelled_rows(self._guide_of(real), outputs, IMITATED_WEIGHT, self.outcome)
         over_sample = self.data.row_weights().sum() / real.row_weights().sum()
@@ -166,14 +189,17 @@ class AutoFit:
 
     def guide(self) -> Guide | None:
         """None where a guide would not repay its time. A rare class's rows are all kept."""
-        data, n_columns = self.data, len(self.data.schema.columns)
-        most, sizes = min(GUIDED_ROWS, GUIDED_CELLS // n_columns), np.bincount(data.strata)
-        others = len(data) - sizes.max()
-        is_too_long = len(data) > most and not (0 < others <= most / 2)
-        if is_too_long or len(data) < FEWEST_GUIDED or len(sizes) > GUIDED_CLASSES:
+        data, n_rows = self.data, self.data.n_rows
+        most = min(GUIDED_ROWS, GUIDED_CELLS // len(data.schema.columns))
+        sizes = np.bincount(data.strata, data.frequency)
+        others = n_rows - sizes.max()
+        is_too_long = n_rows > most and not (0 < others <= most / 2)
+        if is_too_long or n_rows < FEWEST_GUIDED or len(sizes) > GUIDED_CLASSES:
             return None
-        order = shuffled_order(data, self.settings.seed)
-        if len(data) > most:
+        if len(order := shuffled_order(data, self.settings.seed)) < n_rows:
+            return None
+        data = data.with_frequency(None)
+        if n_rows > most:
             is_common = data.strata == sizes.argmax()
             order = order[~is_common[order] | (is_common[order].cumsum() <= most - others)]
             factors = np.where(is_common, sizes.max() / (most - others), 1.0)
@@ -187,12 +213,12 @@ class AutoFit:
 
     @property
     def cannot_split(self) -> bool:
-        is_small = len(self.data) < max(2 * self.settings.min_samples_leaf, 4)
+        is_small = self.data.n_rows < max(2 * self.settings.min_samples_leaf, 4)
         return is_small or bool((self.data.y == self.data.y[0]).all())
 
     @property
     def most_leaves(self) -> int:
-        return self.settings.max_leaf_nodes or len(self.data)
+        return self.settings.max_leaf_nodes or self.data.n_rows
 
     @property
     def threads(self) -> int:
@@ -204,17 +230,17 @@ class AutoFit:
         return Guide(rows, truth, settings.seed, self.threads, is_thorough=settings.tuned)
 
     def has_pattern(self, outputs: Floats, tested: Dataset) -> bool:
-        lead = evidence.lead_over_chance(outputs, self.outcome.truth(tested), tested.groups)
+        lead = evidence.lead_over_chance(outputs, self.outcome.truth(tested), tested)
         if not evidence.SLIGHT_LEAD < lead < evidence.CLEAR_LEAD:
             return lead >= evidence.CLEAR_LEAD
-        data = self.data.take(shuffled_order(self.data, self.settings.seed))
+        data = self._sample(GUIDED_ROWS if self.data.groups is None else self.data.n_rows)
         return evidence.beats_shuffles(data, self.outcome.truth(data), self.settings.seed)
 
     def _noisy_leaf(self, noise: float) -> int:
-        by_noise = NOISY_LEAF * noise**2 * math.sqrt(min(len(self.data), GUIDED_ROWS))
+        by_noise = NOISY_LEAF * noise**2 * math.sqrt(min(self.data.n_rows, GUIDED_ROWS))
         return max(self.settings.min_samples_leaf, int(by_noise))
 
     def _grow(self, rows: Dataset, **changes: object) -> TreeData:
-        settings = structs.replace(self.settings, weighted=rows.weights is not None, **changes)
+        settings = structs.replace(self.settings, weighted=rows.is_weighted, **changes)
         with progress.reported_to(None):
             return MemoryTable.of(rows, settings, self.n_jobs).grow(settings)

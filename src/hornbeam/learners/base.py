@@ -44,10 +44,14 @@ class Learner(ABC):
     is_mostly_serial: ClassVar[bool] = False  # so that folds are quicker side by side
     multiway: ClassVar[bool] = False  # each category has a branch of its own
     by_ratio: ClassVar[bool] = False  # splits compete by gain ratio, and not by gain
+    by_tests: ClassVar[bool] = False  # columns compete by their p-values
 
     @abstractmethod
     def parameters(self, outcome: type[Outcome]) -> dict[str, Parameter]:
         """Those that users can give. One that has the name of a setting becomes that setting."""
+
+    def suits(self, outcome: type[Outcome]) -> bool:
+        return issubclass(outcome, self.outcomes)
 
     def all_parameters(self, outcome: type[Outcome]) -> dict[str, Parameter]:
         """With those that a recipe looks after for every learner."""

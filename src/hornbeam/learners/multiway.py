@@ -65,14 +65,14 @@ class C45(Learner):
     def prepare(self, data: Dataset, given: Mapping[str, Any]) -> Dataset:
         """Weights that add up to 1, as boosting gives, are shares of the table."""
         if data.weights is not None and math.isclose(data.weights.sum(), 1):
-            return replace(data, weights=data.weights * np.count_nonzero(data.weights))
+            return replace(data, weights=data.weights * data.census.n_rows)
         return data
 
     def learn(self, table: Any, settings: Settings, options: Options) -> TreeData:
         from hornbeam.growing.c45 import C45Grower
 
         weights = table.row_weights()
-        if weights.sum() < 2 * settings.min_cases <= np.count_nonzero(weights):
+        if weights.sum() < 2 * settings.min_cases <= table.census.n_rows:
             warnings.warn(
                 f"C4.5 reads weights as numbers of cases. These add up to only {weights.sum():g}, "
                 "too few to split; scale them up so that they average 1.",

@@ -14,7 +14,8 @@ from hornbeam.learners.registry import learn
 from hornbeam.learners.tables import Table
 from hornbeam.outcomes.base import Outcome
 from hornbeam.settings import Settings
-from hornbeam.table.dataset import Census, Dataset, Source, encode_dataset
+from hornbeam.table.dataset import NO_EXTRAS, Census, Dataset, Extras, Source, encode_dataset
+from hornbeam.table.events import KEYWORDS
 from hornbeam.table.scales import with_orders
 from hornbeam.tree.data import TreeData
 
@@ -30,26 +31,39 @@ class Recipe:
 
     @property
     def several_targets(self) -> bool:
-        return self.learner.several_targets
+        return self.learner.several_targets and self.outcome.task not in KEYWORDS
 
     def changed(self, **parameters: Any) -> Self:
         return replace(self, parameters={**self.parameters, **parameters})
 
     def check(self) -> None:
+        if not self.learner.suits(self.outcome):
+            raise HornbeamError(
+                f"{self.learner.name} trees cannot take a task of {self.outcome.task}."
+            )
         for name, parameter in self.learner.parameters(self.outcome).items():
             if name in self.parameters:
                 parameter.check(name, self.parameters[name])
 
-    def encode(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Dataset:
+    def encode(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        extras: Extras = NO_EXTRAS,
+    ) -> Dataset:
         """Check the parameters and encode a table, which may then be dealt into folds."""
         self.check()
         if is_dask(X):
             raise HornbeamError("Only the CART estimators' fit takes Dask input; call compute().")
-        task, n_jobs = self.outcome.task, self.parameters.get("n_jobs")
-        categorical = self.parameters.get("categorical_features")
-        data = encode_dataset(
-            X, y, sample_weight, task=task, categorical=categorical, n_jobs=n_jobs
-        )
+        given = self.parameters.get
+        reading: dict[str, Any] = {
+            "categorical": given("categorical_features"),
+            "n_jobs": given("n_jobs"),
+        }
+        reading |= {"task": self.outcome.task, "event_label": given("event_label")}
+        data = encode_dataset(X, y, sample_weight, extras, **reading)
         if not self.several_targets:
             if len(data.targets) > 1:
                 raise HornbeamError(f"{self.title} takes one target, not {len(data.targets)}.")
@@ -60,7 +74,7 @@ class Recipe:
                 message = "A column-vector y was passed when a 1d array was expected."
                 warnings.warn(message, DataConversionWarning, stacklevel=3)
         if self.learner.needs_source(self.parameters):
-            data = replace(data, source=Source(X, y, np.arange(len(data))))
+            data = replace(data, source=Source(X, y, np.arange(len(data)), data.n_rows))
         data = with_orders(data.grouped_by(groups), self.parameters.get("ordered", {}))
         return self.learner.prepare(data, self.parameters)
 
@@ -69,6 +83,9 @@ class Recipe:
         defaults, known = self.learner.defaults, self.learner.all_parameters(self.outcome)
         if defaults.criterion not in self.outcome.criteria:
             defaults = structs.replace(defaults, criterion=next(iter(self.outcome.criteria)))
+        if self.outcome.limits:
+            limits = {name: n for name, n in self.outcome.limits.items() if name in known}
+            defaults = structs.replace(defaults, **limits)
         given = self.parameters
         found: dict[str, Any] = {"weighted": census.weighted}
         for name in sorted(known.keys() & defaults.__struct_fields__, key="class_weight".__ne__):

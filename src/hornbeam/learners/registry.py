@@ -6,6 +6,7 @@ from hornbeam.errors import HornbeamError, not_found
 from hornbeam.learners.auto import Auto
 from hornbeam.learners.base import Learner, Options
 from hornbeam.learners.cart import Cart
+from hornbeam.learners.conditional import Conditional
 from hornbeam.learners.multiway import C45, Id3
 from hornbeam.outcomes.registry import outcome_of
 from hornbeam.settings import Settings
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from hornbeam.learners.tables import Table
 
 LEARNERS: dict[str, Learner] = {
-    each.defaults.algorithm: each for each in (Cart(), Id3(), C45(), Auto())
+    each.defaults.algorithm: each for each in (Cart(), Id3(), C45(), Auto(), Conditional())
 }
 
 
@@ -29,8 +30,10 @@ def learner_of(settings: Settings) -> Learner:
 
 def learn(table: "Dataset | Table", settings: Settings, options: Options | None = None) -> TreeData:
     """Grow, size and shrink a tree. A `Dataset` has its sample weights, but no class weights."""
-    if outcome_of(settings.criterion).task != table.targets[0].task:  # kernels check no bounds
+    outcome = outcome_of(settings.criterion)
+    if outcome.task != table.targets[0].task:  # kernels check no bounds
         raise HornbeamError(f'The criterion "{settings.criterion}" does not suit the target.')
     options = options or Options()
+    table = outcome.for_training(table) if isinstance(table, Dataset) else table
     tree = learner_of(settings).learn(table, settings, options)
     return with_distributions(tree, table, options.n_jobs) if isinstance(table, Dataset) else tree

@@ -32,7 +32,7 @@ def relearner(
         settings = structs.replace(settings, prune=None)
 
     def learn_alike(rows: Dataset, changes: dict[str, Any] = changes) -> TreeData:
-        weighted = settings.weighted or rows.weights is not None
+        weighted = settings.weighted or rows.is_weighted
         grown = learn(rows, structs.replace(settings, weighted=weighted, **changes), options)
         return grown.with_settings(cutoff=tree.settings.cutoff) if tree.settings.cutoff else grown
 

@@ -18,8 +18,8 @@ from hornbeam.growing.forced import ForcedSplit
 from hornbeam.native import library
 from hornbeam.outcomes.registry import outcome_of
 from hornbeam.settings import Settings
-from hornbeam.table.dataset import Census, Dataset
-from hornbeam.table.folds import hold_out, make_folds
+from hornbeam.table.dataset import Census, Copies, Dataset
+from hornbeam.table.folds import Rows, hold_out_split, make_folds, positions
 from hornbeam.table.schema import Target
 from hornbeam.tree.data import TreeData
 from hornbeam.tree.distributions import lacks_distributions, with_distributions
@@ -94,10 +94,18 @@ class MemoryTable(Table):
         return cart.grow(self.data, settings, self.engine.profile)
 
     def hold_out(self, parts: int, seed: int) -> tuple[Self, Self] | None:
-        if not (is_held := hold_out(self.data, parts, seed)).any():
+        if (split := hold_out_split(self.data, parts, seed)) is None:
             return None
-        rows = np.arange(len(self.data)) if self.rows is None else self.rows
-        return replace(self, rows=rows[~is_held]), replace(self, rows=rows[is_held])
+        place = np.arange(len(self.data)) if self.rows is None else self.rows
+        return self._part(split[0], place), self._part(split[1], place)
+
+    def _part(self, rows: Rows, place: Ints) -> Self:
+        """`place` says where each of the rows that were split stands among the engine's."""
+        part = replace(self, rows=place[positions(rows)])
+        if not isinstance(rows, Copies):
+            return part
+        frequency = np.bincount(place[rows.rows], rows.counts, len(self.engine.data))
+        return replace(part, engine=self.engine.with_frequency(frequency))
 
     def sum_over_parts(self, function: Callable[[Dataset], Any]) -> Any:
         return function(self.data)
@@ -109,7 +117,7 @@ class MemoryTable(Table):
     def folds(self, cv: Any, seed: int) -> "list[tuple[MemoryTable, MemoryTable]]":
         place = np.cumsum(self.given.row_weights() > 0) - 1
         return [
-            (replace(self, rows=place[train]), replace(self, rows=place[test]))
+            (self._part(train, place), self._part(test, place))
             for train, test in make_folds(cv, self.given, seed)
         ]
 
@@ -127,7 +135,7 @@ class MemoryTable(Table):
         return (
             library.built() is None
             and self.rows is None
-            and data.values.size <= TEXTBOOK_CELLS
+            and data.n_cells <= TEXTBOOK_CELLS
             and settings.criterion in ("gini", "entropy")
             and not (settings.by_weight or settings.costs)
             and all(len(column.levels) < cart.FEW_LEVELS for column in data.schema.columns)

@@ -7,6 +7,7 @@ from hornbeam.evaluation.counts import NodeCounts
 from hornbeam.evaluation.cutoff import Ladder, cut_at, flagged_class, one_aim
 from hornbeam.model.tree import Tree
 from hornbeam.presentation.cutoff import flags_nothing
+from hornbeam.table.dataset import Extras
 from hornbeam.tree.data import single_target
 
 
@@ -21,6 +22,7 @@ def with_cutoff(
     recall: float | None = None,
     precision: float | None = None,
     sample_weight: Any = None,
+    frequency: Any = None,
 ) -> Tree:
     """A tree that predicts `positive` in its likeliest leaves, and nowhere else.
 
@@ -44,9 +46,8 @@ def with_cutoff(
     """
     tree = single_target(model, "A cut-off")
     aim, target = one_aim(locals())
-    ladder = Ladder(
-        NodeCounts.of(tree, X, y, sample_weight), focus := flagged_class(tree, positive)
-    )
+    focus = flagged_class(tree, positive)
+    ladder = Ladder(NodeCounts.of(tree, X, y, sample_weight, Extras(frequency)), focus)
     tree = cut_at(tree, focus, ladder.chance_for(aim, target))
     if remark := flags_nothing(tree):
         warnings.warn(remark, stacklevel=2)

@@ -2,16 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from itertools import pairwise
 from statistics import NormalDist
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from hornbeam.arrays import Array, Flags, Floats, Ints
-from hornbeam.codes import Task
+from hornbeam.arrays import Array, Flags, Floats, Ints, ratio
+from hornbeam.codes import Metric, Task
 from hornbeam.errors import HornbeamError
 from hornbeam.outcomes.criteria import Criterion, Tally
 from hornbeam.outcomes.moments import Moments
@@ -25,10 +25,25 @@ if TYPE_CHECKING:
 TIE = 1e-12  # chances, costs or weights that are this close, relatively, are tied
 CLOSE = 1e-7  # sums of the same rows in another order agree far better than this
 FALSE_ALARMS = 0.001  # the chance that a drift limit is passed though nothing has changed
+# The columns of the statistics that not every tree has. One that lacks them has a width of 0.
+OPTIONAL_WIDTHS = {
+    "quartiles": 3,
+    "effective": 1,
+    "events": 1,
+    "exposure": 1,
+    "life_range": 2,
+    "significance": 2,
+}
 STATISTICS = (
     *("rows", "weight", "class_rows", "class_weights", "mean", "spread", "value", "impurity"),
-    *("quartiles", "effective"),
+    *OPTIONAL_WIDTHS,
 )
+LIFE_COLUMNS = 4  # the first fields of a `LifeTable`
+
+
+@cache
+def _absent() -> Floats:
+    return np.empty((0, LIFE_COLUMNS))
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -45,9 +60,20 @@ class Statistics:
     spread: Floats  # the standard deviation
     value: Floats  # the node's outputs: class probabilities, or a number for each target
     impurity: Floats  # in the criterion's unit (entropy in bits), with classes weighted by costs
-    # These two have no columns until `tree/distributions.py` fills them, nor in older files.
-    quartiles: Floats
-    effective: Floats  # how many rows of equal weight those with sample weights are worth
+    events: Floats = field(default_factory=_absent)  # by weight, as is the exposure
+    exposure: Floats = field(default_factory=_absent)
+    significance: Floats = field(default_factory=_absent)  # statistic; log adjusted p-value
+    # The rest are absent until `tree/distributions.py` fills them, and from older files.
+    quartiles: Floats = field(default_factory=_absent)
+    effective: Floats = field(default_factory=_absent)  # what weighted rows are worth, in rows
+    life_table: Floats = field(default_factory=_absent)  # the leaves' tables, end to end
+    life_range: Floats = field(default_factory=_absent)  # each node's lines of that table
+
+    def __post_init__(self) -> None:
+        nothing = np.empty((len(self.rows), 0))
+        for name in OPTIONAL_WIDTHS:
+            if not vars(self)[name].size:
+                vars(self)[name] = nothing
 
     @property
     def classes(self) -> tuple[Any, ...]:
@@ -71,6 +97,10 @@ class Facts:
     mean: float | None = None
     spread: float | None = None
     quartiles: tuple[float, ...] | None = None
+    events: float | None = None
+    exposure: float | None = None
+    interval: tuple[float, float] | None = None  # of a rate of events, or a relative risk
+    median_time: float | None = None
 
 
 @dataclass(frozen=True)
@@ -83,6 +113,24 @@ class Predictions:
     zero_rule: Floats  # training's commonest class, or its mean
     cheapest: Floats  # the best constant answer, given the costs of mistakes
     outputs: Callable[[], Floats] | None = None  # what `predicted` was decided from
+    frequency: Floats | None = None  # as in a `Dataset`
+
+    def copies(self) -> Floats:
+        return np.ones(len(self.weights)) if self.frequency is None else self.frequency
+
+    def worth(self, chosen: Array | slice = slice(None)) -> float:
+        """How many rows of equal weight some of these are worth."""
+        weights = self.weights[chosen]
+        squares = ratio(np.square(weights / (weights.sum() or 1)), self.copies()[chosen]).sum()
+        return float(1 / squares) if squares else 0.0
+
+    def take(self, rows: Array) -> "Predictions":
+        """Some rows, whose constant answers must be those of `scores.pooled`."""
+        parts = self.truth, self.predicted, self.weights, self.zero_rule, self.cheapest
+        truth, predicted, weights, zero_rule, cheapest = (each[rows] for each in parts)
+        return Predictions(
+            truth, predicted, weights, zero_rule, cheapest, None, self.copies()[rows]
+        )
 
 
 class Outcome(Statistics, ABC):
@@ -92,14 +140,26 @@ class Outcome(Statistics, ABC):
     """
 
     task: ClassVar[Task]  # how a table's target is encoded
-    metric: ClassVar[Literal["accuracy", "r2"]]
+    metric: ClassVar[Metric]
     criteria: ClassVar[Mapping[str, type[Criterion]]]  # the first is the default
     aliases: ClassVar[Mapping[str, str]] = {}  # other names for criteria
     parameters: ClassVar[tuple[str, ...]] = ()  # those that no other kind takes
+    limits: ClassVar[Mapping[str, int]] = {}  # defaults that overrule a learner's
     has_quartiles: ClassVar[bool] = False
+    has_curves: ClassVar[bool] = False
+    has_gains: ClassVar[bool] = True  # a ranking can be judged by the total that it gathers early
     ranking_metric: ClassVar[Literal["auc", "correlation"]]
 
     # Summing rows
+
+    @staticmethod
+    def for_training(data: Dataset) -> Dataset:
+        """The rows, with any part of their targets that depends on all of them."""
+        return data
+
+    def aligned(self, data: Dataset) -> Dataset:
+        """Other rows, with that part as training would have given it to them."""
+        return data
 
     @classmethod
     @abstractmethod
@@ -107,7 +167,17 @@ class Outcome(Statistics, ABC):
         """The statistics of the rows at each node."""
 
     @staticmethod
-    def growth_weights(y: Floats, weights: Floats | None, settings: Settings) -> Floats | None:
+    def exposures(y: Floats) -> Floats:
+        """How much each row counts in a node's rate or mean, apart from its weight."""
+        return np.ones(len(y))
+
+    @classmethod
+    def growth_targets(cls, y: Floats) -> Floats:
+        """The class or number of each row, for each target, by which splits are chosen."""
+        return y
+
+    @classmethod
+    def growth_weights(cls, y: Floats, weights: Floats | None, settings: Settings) -> Floats | None:
         """How much each row counts when splits are chosen."""
         return weights
 
@@ -120,6 +190,15 @@ class Outcome(Statistics, ABC):
         yield self.targets[0].task == self.task, "the criterion does not suit the target"
 
     # Learning from a guide
+
+    @classmethod
+    def stand_in(cls, data: Dataset) -> Dataset:
+        """The rows with plain classes or numbers for a target, as guides and tests need."""
+        return data
+
+    def shifted(self, shift: Floats) -> Floats:
+        """The nodes' outputs, if the mean of each one's stand-ins were greater by so much."""
+        return self.value + shift
 
     @staticmethod
     def truth(data: Dataset) -> Floats:
@@ -204,6 +283,10 @@ class Outcome(Statistics, ABC):
         """Refuse a request for probabilities, unless the outputs are probabilities."""
         raise HornbeamError(otherwise or "A regression tree predicts numbers, not probabilities.")
 
+    def survival_at(self, nodes: Ints, times: Any) -> Floats:
+        """For a row at each of the nodes, the chance of no event up to each time."""
+        raise HornbeamError("Only a survival tree gives chances of surviving, and this is not one.")
+
     def valid_outputs(self, outputs: Floats) -> Floats:
         """Outputs that rounding may have pushed out of their range, put back in it."""
         return outputs
@@ -283,6 +366,10 @@ class Outcome(Statistics, ABC):
     def moments(self, focus: int, weighted: bool = True) -> Moments:
         """Of each node's rows. Sample weights count only if `weighted`, where that can be told."""
 
+    def row_moments(self, rows: Predictions, focus: int) -> Moments:
+        """Of each row by itself."""
+        return Moments.of_rows(self.amounts(rows.truth[:, 0], focus), rows.weights, rows.frequency)
+
     def effective_sizes(self, weighted: bool = True) -> Floats:
         return self.effective[:, 0] if weighted and self.effective.size else self.rows
 
@@ -346,11 +433,6 @@ def inherited(outputs: Floats, weight: Floats, parent: Ints) -> Floats:
 def mean_of(amounts: Array, weights: Floats) -> float:
     """The weighted mean over rows, and then the plain one over targets."""
     return float(np.average(amounts, axis=0, weights=weights).mean())
-
-
-def effective_rows(weights: Floats) -> float:
-    """How many rows of equal weight these are worth."""
-    return float(1 / np.square(weights / weights.sum()).sum())
 
 
 def deviations_by_chance(n_tests: int, sides: int = 2) -> float:

@@ -19,7 +19,6 @@ from hornbeam.outcomes.base import (
     Statistics,
     chance_change,
     chance_share_change,
-    effective_rows,
     inherited,
     mean_of,
 )
@@ -85,14 +84,12 @@ class Classes(Outcome):
             class_weights=class_weights,
             mean=class_rows[:, :0],
             spread=class_rows[:, :0],
-            quartiles=class_rows[:, :0],
-            effective=class_rows[:, :0],
             value=inherited(ratio(class_weights, weight[:, None]), weight, parent),
             impurity=np.add.reduce([impurity(steering[:, a:b]) for a, b in parts]) / len(parts),
         )
 
-    @staticmethod
-    def growth_weights(y: Floats, weights: Floats | None, settings: Settings) -> Floats | None:
+    @classmethod
+    def growth_weights(cls, y: Floats, weights: Floats | None, settings: Settings) -> Floats | None:
         if len(factors := growth_factors(settings, y.shape[1])) == 1:
             return weights
         return factors[y[:, 0].astype(np.intp)] * (1 if weights is None else weights)
@@ -303,10 +300,11 @@ class Classes(Outcome):
         if len(self.targets) > 1:
             return {}
         confusion, true = self._confusion(pooled), pooled.truth[:, 0].astype(int)
-        rows = np.bincount(true[(true >= 0) & (pooled.weights > 0)], minlength=len(self.classes))
+        counts = pooled.copies() * (pooled.weights > 0)
+        rows = np.bincount(true + 1, counts, len(self.classes) + 1)[1:].astype(int)
         precision = map(_share, confusion.diagonal(), confusion.sum(axis=0))
         recall = map(_share, confusion.diagonal(), confusion.sum(axis=1))
-        is_count = (pooled.weights == 1).all()
+        is_count = (pooled.weights == pooled.copies()).all()
         areas = [area for area in map(_mean_auc, folds) if area is not None]
         return {
             "confusion": confusion[:-1].astype(int if is_count else float).tolist(),
@@ -399,8 +397,7 @@ class Classes(Outcome):
     ) -> tuple[float, float, Floats]:
         commonest = self._counts(weighted)[:1].argmax(axis=1).astype(float)
         score, baseline = (self.score(rows, each, rows) for each in (rows.predicted, commonest))
-        worth = effective_rows(rows.weights)
-        return score, baseline, chance_share_change(training, self.rows[0], score, worth)
+        return score, baseline, chance_share_change(training, self.rows[0], score, rows.worth())
 
 
 def reaches(chances: Floats, least: float) -> Flags:

@@ -21,10 +21,10 @@ class Moments:
     variance: Floats
 
     @classmethod
-    def of_rows(cls, amounts: Floats, weights: Floats) -> "Moments":
-        """Each row as a group of its own."""
-        ones = np.ones(len(amounts))
-        return cls(ones, weights, ones, amounts, 0 * ones)
+    def of_rows(cls, amounts: Floats, weights: Floats, copies: Floats | None = None) -> "Moments":
+        """Each row, with its copies, as a group of its own."""
+        rows = np.ones(len(amounts)) if copies is None else copies
+        return cls(rows, weights, rows, amounts, 0 * rows)
 
     @classmethod
     def joined(cls, parts: Iterable["Moments"]) -> "Moments":

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 import numpy as np
 
 from hornbeam.arrays import Flags, Floats, Ints, ratio
+from hornbeam.codes import Metric, Task
 from hornbeam.errors import HornbeamError
 from hornbeam.outcomes.base import (
     CLOSE,
@@ -17,7 +18,6 @@ from hornbeam.outcomes.base import (
     Predictions,
     Statistics,
     chance_change,
-    effective_rows,
     inherited,
     mean_of,
 )
@@ -36,7 +36,8 @@ FEWEST_FOR_R2 = 20  # rows; with fewer, even its uncertainty is uncertain
 
 
 class Numbers(Outcome):
-    task, metric = "regression", "r2"
+    task: ClassVar[Task] = "regression"
+    metric: ClassVar[Metric] = "r2"
     criteria: ClassVar[dict[str, type[SquaredError]]] = {
         "squared_error": SquaredError,
         "absolute_error": AbsoluteError,
@@ -74,14 +75,14 @@ class Numbers(Outcome):
             spread=np.sqrt(variance),
             value=inherited(own.get("value", mean), weight, sums.parent),
             impurity=own.get("impurity", variance.mean(axis=1)),
-            quartiles=mean[:, :0],
-            effective=mean[:, :0],
         )
 
     @staticmethod
     def tamed(data: Dataset) -> Dataset:
-        n_wild = min(1 + len(data) // ROWS_FOR_A_WILD_ONE, (len(data) - 1) // 2)
-        low, high = np.sort(data.y[:, 0])[[n_wild, -1 - n_wild]]
+        n_rows, order = data.n_rows, np.argsort(data.y[:, 0])
+        n_wild = min(1 + n_rows // ROWS_FOR_A_WILD_ONE, (n_rows - 1) // 2)
+        ends = np.searchsorted(data.copies()[order].cumsum(), [n_wild + 1, n_rows - n_wild])
+        low, high = data.y[order[ends], 0]
         reach = WILD_SPANS * (high - low)
         y = data.y.clip(low - reach, high + reach)
         return data if not reach or np.array_equal(y, data.y) else replace(data, y=y)
@@ -165,7 +166,7 @@ class Numbers(Outcome):
 
     def focus(self, label: Any = None) -> int:
         if label is not None:
-            raise HornbeamError("This tree predicts numbers, so it has no positive class.")
+            raise HornbeamError("This tree predicts no classes, so it has no positive class.")
         return 0
 
     def moments(self, focus: int, weighted: bool = True) -> Moments:
@@ -202,7 +203,17 @@ class Numbers(Outcome):
         return chance_change(np.maximum(np.maximum(old[2], new[2]), least), old[0], new[0])
 
     def training_score(self, leaves: Ints, weighted: bool) -> float:
-        return _explained(self.training_error(leaves), self.scale**2)
+        return _explained(self.training_error(leaves), self.null_error)
+
+    @property
+    def null_error(self) -> float:
+        """The mean of `errors` on the training rows, for their best constant answer."""
+        return self.scale**2
+
+    def null_errors(self, rows: Predictions) -> Floats:
+        """Each of some other rows' `errors`, for theirs."""
+        shifted = rows.truth - rows.truth[0]  # so that a constant has no variance at all
+        return np.asarray((shifted - mean_of(shifted, rows.weights)) ** 2)
 
     def optimism(self, relative_error: float) -> float:
         return relative_error
@@ -210,16 +221,15 @@ class Numbers(Outcome):
     def new_score(
         self, rows: Predictions, training: float, weighted: bool
     ) -> tuple[float, float, Floats]:
-        truth, mean = rows.truth[:, 0], partial(mean_of, weights=rows.weights)
-        shifted = truth - truth[0]  # so that a constant has no variance at all
-        deviations, errors = (shifted - mean(shifted)) ** 2, (truth - rows.predicted[:, 0]) ** 2
-        variance, worth = mean(deviations) or self.scale**2, effective_rows(rows.weights)
+        mean = partial(mean_of, weights=rows.weights)
+        deviations, errors = self.null_errors(rows), self.errors(rows.truth, rows.predicted)
+        variance, worth = mean(deviations) or self.null_error, rows.worth()
         # If the score were unchanged, the errors would be this part of the deviations, on average.
         excess = (errors - (1 - training) * deviations) / (variance or 1)
         by_chance = chance_change(mean((excess - mean(excess)) ** 2), self.rows[0], worth)
         return (
             _explained(mean(errors), variance),
-            _explained(mean((truth - self.mean[0, 0]) ** 2), variance),
+            _explained(mean(self.errors(rows.truth, self.mean[0])), variance),
             by_chance if worth >= FEWEST_FOR_R2 else np.array(np.inf),
         )
 

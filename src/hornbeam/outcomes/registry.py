@@ -8,10 +8,12 @@ from hornbeam.errors import not_found
 from hornbeam.outcomes.base import Outcome
 from hornbeam.outcomes.classes import Classes
 from hornbeam.outcomes.numbers import Numbers
+from hornbeam.outcomes.rates import Rates
+from hornbeam.outcomes.survival import Survival
 
 Entry = TypeVar("Entry")
 
-OUTCOMES: list[type[Outcome]] = [Classes, Numbers]
+OUTCOMES: list[type[Outcome]] = [Classes, Numbers, Rates, Survival]
 
 
 def outcome_of(criterion: str) -> type[Outcome]:

@@ -57,7 +57,7 @@ class RangeSums(NodeSums):
     data: Dataset
     order: Ints
     ranges: Ints
-    shares: Floats | None = None  # how much of each row of `data` is there; None for all of it
+    shares: Floats | None = None  # how much of each row of `data` is there; None for one of each
     threads: int = 0
 
     def of_leaves(self, weighted: bool, centres: Floats | None = None) -> Floats:
@@ -78,10 +78,14 @@ class RangeSums(NodeSums):
 
     def means_of(self, amounts: Floats) -> Floats:
         """Each node's weighted means of some amounts that the rows have."""
+        totals = self.totals_of(amounts)
+        return ratio(totals[:, 1:], totals[:, :1])
+
+    def totals_of(self, amounts: Floats) -> Floats:
+        """Each node's weight, and then its weighted sum of each of the amounts."""
         of_amounts = replace(self, data=replace(self.data, y=amounts))
         sums = of_amounts.totals(True, np.zeros((len(self.leaves), amounts.shape[1])))
-        totals = self.upward(sums)
-        return ratio(totals[:, 1::2], totals[:, :1])
+        return self.upward(np.hstack([sums[:, :1], sums[:, 1::2]]))
 
 
 def range_sums(

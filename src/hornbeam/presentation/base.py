@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 import numpy as np
 
 from hornbeam.arrays import Array, Flags, Floats
+from hornbeam.errors import quoted
 from hornbeam.presentation.terminal import CLASS_COLOURS, Screen
+from hornbeam.table.dataset import Dataset
 from hornbeam.tree.data import TreeData
-from hornbeam.wording import amount, counted, figure
+from hornbeam.wording import amount, counted, figure, p_value
 
 if TYPE_CHECKING:
     from hornbeam.evaluation.scores import Evaluation, Fold
@@ -39,6 +41,8 @@ class Wording(ABC):
     expected_name: ClassVar[str]  # for the output that ranks the rows
     ranking_name: ClassVar[str]
     interval_name: ClassVar[str]
+    bulk: ClassVar[str] = "rows"  # what a segment has a share of
+    exposure_name: ClassVar[str] = "exposure"
 
     tree: TreeData
     screen: Screen = field(default_factory=Screen)
@@ -52,13 +56,38 @@ class Wording(ABC):
     def prediction(self, prediction: Any, node: int = 0) -> str:
         """A label, or a number rounded to suit the spread at `node`."""
 
+    def conclusion(self, prediction: Any, node: int = 0) -> str:
+        """The same, with what it is if the target's name does not say."""
+        return self.prediction(prediction, node)
+
+    @property
+    def subject(self) -> str:
+        """What is predicted."""
+        return self.tree.targets[0].name
+
+    @property
+    def scale_name(self) -> str:
+        """What the predicted figures are of."""
+        return self.subject
+
+    @property
+    def exported(self) -> str:
+        """What an exported program predicts, to follow "Predicts"."""
+        return quoted(self.subject)
+
+    def significance(self, node: int) -> str:
+        """`p = 0.041`, at a split that was tested."""
+        if not (self.tree.significance.size and self.tree.n_children[node]):
+            return ""
+        return p_value(float(self.tree.significance[node, 1]))
+
     @abstractmethod
     def observation(self, node: int) -> str:
         """What training saw at a node: `96% "Adelie"`, or `mean 3.2, sd 0.5`."""
 
     @abstractmethod
-    def overview(self, y: Floats | None = None, weights: Floats | None = None) -> str:
-        """Some targets in brief, or else those of training: `30% bad`."""
+    def overview(self, data: Dataset | None = None) -> str:
+        """Some rows' targets in brief, or else those of training: `30% bad`."""
 
     @abstractmethod
     def loss_name(self) -> str:
@@ -155,6 +184,10 @@ class Wording(ABC):
 
     def quartiles(self, quartiles: Iterable[float] | None) -> str:
         return "-" if quartiles is None else " / ".join(map(self.rate, quartiles))
+
+    def counted_columns(self) -> dict[str, tuple[str, Callable[[Any], str]]]:
+        """For further fields of a `Segment`: each one's heading, and how its figures are shown."""
+        return {}
 
     def leaf_prediction(self, prediction: Any) -> str:
         return str(prediction)

@@ -13,6 +13,7 @@ from hornbeam.outcomes.classes import Classes, growth_factors
 from hornbeam.presentation.base import Goal, PrintedColumn, Wording
 from hornbeam.presentation.terminal import CLASS_COLOURS, display_width
 from hornbeam.table.cells import class_code
+from hornbeam.table.dataset import Dataset
 from hornbeam.tree.data import TreeData
 from hornbeam.wording import amount, counted, exact_percent, of_class, percent
 
@@ -44,14 +45,14 @@ class ClassWording(Wording):
         predicted = "" if chance == rate else f"; predicted chance {chance}"
         return f"{of_class(rate, tree.classes[decided])}{self.by_weight}{predicted}"
 
-    def overview(self, y: Floats | None = None, weights: Floats | None = None) -> str:
+    def overview(self, data: Dataset | None = None) -> str:
         tree, classes = self.tree, counted(len(self.tree.classes), "class", "classes")
         if (positive := tree.outcome.positive) is None:
             return classes
-        if y is None:
+        if data is None:
             rate = tree.outcome.moments(positive).mean[0]
         else:
-            rate = np.average(y == positive, weights=weights)
+            rate = np.average(data.y[:, 0] == positive, weights=data.weights)
         verb = "" if isinstance(label := tree.classes[positive], str) else "are "
         share = f"{percent(rate, places_for(rate))} {verb}{self.screen.show(label)}"
         share += " by weight" * tree.settings.weighted

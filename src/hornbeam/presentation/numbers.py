@@ -13,6 +13,7 @@ from hornbeam.errors import HornbeamError, quoted
 from hornbeam.evaluation.gains import TOP
 from hornbeam.outcomes.base import CLOSE
 from hornbeam.presentation.base import Goal, PrintedColumn, Wording
+from hornbeam.table.dataset import Dataset
 from hornbeam.wording import amount, estimate, percent, to_scale
 
 if TYPE_CHECKING:
@@ -30,11 +31,11 @@ class NumberWording(Wording):
         mean, spread = float(self.tree.mean[node, 0]), float(self.tree.spread[node, 0])
         return f"mean {self.prediction(mean, node)}, sd {estimate(spread, spread)}{self.by_weight}"
 
-    def overview(self, y: Any = None, weights: Any = None) -> str:
+    def overview(self, data: Dataset | None = None) -> str:
         mean, spread = self.tree.mean[0, 0], self.tree.spread[0, 0]
-        if y is not None:
-            mean = np.average(y, weights=weights)
-            spread = np.average((y - mean) ** 2, weights=weights) ** 0.5
+        if data is not None:
+            mean = np.average(y := data.y[:, 0], weights=data.weights)
+            spread = np.average((y - mean) ** 2, weights=data.weights) ** 0.5
         return f"mean {to_scale(mean, spread)}, sd {to_scale(spread, spread)}{self.by_weight}"
 
     def distribution(self, node: int) -> str:

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 from hornbeam.evaluation.counts import OVERLAP, NodeCounts
-from hornbeam.evaluation.gains import TOP, RankedGroups, has_gains
+from hornbeam.evaluation.gains import TOP, RankedGroups
 from hornbeam.evaluation.segments import Segment, segments_of
 from hornbeam.presentation.base import Wording
 from hornbeam.presentation.cutoff import cutoff_sentences
@@ -23,13 +24,12 @@ class SegmentColumn:
     title: str
     cell: Callable[[Segment], str]
     side: str = ">"
+    is_label: bool = False
 
     @property
     def heading(self) -> str:
         """The title with a capital, unless it is a user's label."""
-        return (
-            self.title if self.key == "rate" and self.title != "mean" else self.title.capitalize()
-        )
+        return self.title if self.is_label else self.title.capitalize()
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class SegmentTable:
 
     @property
     def has_gains(self) -> bool:
-        return self.counts.has_labels and has_gains(self.counts.leaves(self.focus))
+        return self.counts.has_gains(self.focus)
 
     @property
     def is_in_own_order(self) -> bool:
@@ -104,6 +104,8 @@ class SegmentTable:
 
     def key(self, columns: list[SegmentColumn]) -> Iterator[str]:
         for column in columns:
+            if column.key == "share" and self.wording.bulk != "rows":
+                yield f"Shares are of the {self.wording.bulk}."
             if column.key == "expected":
                 yield f'"{column.title}" is what the tree itself expects of a new row there.'
 
@@ -126,7 +128,12 @@ class SegmentTable:
         yield SegmentColumn("rows", "rows", lambda each: amount(each.rows))
         yield SegmentColumn("share", "share", lambda each: percent(each.share, 1))
         if labelled:
-            yield SegmentColumn("rate", wording.rate_name(self.focus), lambda x: rate(x.rate))
+            for key, (title, shown) in wording.counted_columns().items():
+                yield SegmentColumn(key, title, partial(_field_text, key, shown))
+            name = wording.rate_name(self.focus)
+            yield SegmentColumn(
+                "rate", name, lambda x: rate(x.rate), ">", name != wording.rate_heading
+            )
             yield SegmentColumn("interval", "95% interval", interval)
         if any(each.quartiles for each in self.segments):
             yield SegmentColumn("quartiles", "quartiles", lambda x: wording.quartiles(x.quartiles))
@@ -167,3 +174,7 @@ class SegmentTable:
         notes = [*self.caveats(), *self.key(columns)]
         parts = [screen.paragraphs(self.opening()), lines, screen.paragraphs(notes)]
         return screen.spell(spaced(parts))
+
+
+def _field_text(key: str, shown: Callable[[Any], str], segment: Segment) -> str:
+    return shown(getattr(segment, key)) if segment.rows else "-"

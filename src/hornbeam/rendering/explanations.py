@@ -9,7 +9,17 @@ from hornbeam.presentation.cutoff import cutoff_rule
 from hornbeam.presentation.registry import wording_of
 from hornbeam.presentation.terminal import aligned, display_width, harmless, wrapped
 from hornbeam.tree.data import TreeData, single_target
-from hornbeam.wording import all_of, amount, counted, figure, gain_scale, of_class, percent, series
+from hornbeam.wording import (
+    all_of,
+    amount,
+    counted,
+    figure,
+    gain_scale,
+    of_class,
+    percent,
+    probability,
+    series,
+)
 
 if TYPE_CHECKING:  # these load the engine, which showing rules does not need
     from hornbeam.explanation.candidates import Candidate
@@ -22,7 +32,7 @@ MOST_CLASSES = 6
 def rules_text(model: Any, width: int = 100) -> str:
     """Every rule, with a line for each condition."""
     said = wording_of(tree := single_target(model, "Showing rules"))
-    lines = [f"{counted(tree.n_leaves, 'rule')} for {harmless(tree.targets[0].name)}."]
+    lines = [f"{counted(tree.n_leaves, 'rule')} for {harmless(said.subject)}."]
     if tree.blends:
         lines += _paragraph(BLENDING, width)
     elif tree.n_leaves > 1:
@@ -32,7 +42,7 @@ def rules_text(model: Any, width: int = 100) -> str:
         lines += ["", f"Leaf {rule.leaf}, {percent(rule.support)} of the rows"]
         for at, condition in enumerate(rule.conditions):
             lines += _paragraph(condition, width, "  and  " if at else "  if   ")
-        result = f"{said.prediction(rule.prediction, rule.leaf)} ({said.evidence(rule.leaf)})"
+        result = f"{said.conclusion(rule.prediction, rule.leaf)} ({said.evidence(rule.leaf)})"
         lines += _paragraph(result, width, "  then " if rule.conditions else "  always ")
         for remark in (said.distribution(rule.leaf), said.adjustment(rule.leaf)):
             lines += _paragraph(remark, width, " " * 7)
@@ -55,7 +65,7 @@ def steps_text(
         where = all_of(step.conditions) or "the root"
         lines = _paragraph(where, width, f"Node {step.node}: ")
         lines += _paragraph(_contents(tree, step), width, "  ")
-        if step.impurity:
+        if step.impurity and not learner_of(tree.settings).by_tests:
             lines += _paragraph(f"{step.measure} = {step.arithmetic}", width, "  ")
         if step.candidates:
             scale = gain_scale(step.impurity, (each.gain for each in step.candidates))
@@ -65,7 +75,7 @@ def steps_text(
                     lines += [*_working(tree, step, candidate, scale, width), ""]
         lines += _paragraph(step.verdict, width, "  ")
         if step.is_leaf:
-            predicts = f"Predicts {wording_of(tree).prediction(step.prediction, step.node)}."
+            predicts = f"Predicts {wording_of(tree).conclusion(step.prediction, step.node)}."
             adjustment = wording_of(tree).adjustment(step.node)
             lines += _paragraph(f"{predicts} {adjustment}".strip(), width, "  ")
         yield "\n".join(lines)
@@ -77,6 +87,9 @@ def _weighting(tree: TreeData) -> str:
         "class weights": tree.settings.class_weight,
         "each class's cost of being mistaken": tree.settings.costs,
     }
+    if learner_of(tree.settings).by_tests:
+        return "Counts are of rows. The tests allow for sample weights." * tree.settings.weighted
+    sources[wording_of(tree).exposure_name] = tree.exposure.size > 0
     if not (used := [name for name, applies in sources.items() if applies]):
         return ""
     return f"Counts are of rows. Impurities and the fractions in sums allow for {series(used)}."
@@ -91,17 +104,23 @@ def _contents(tree: TreeData, step: "Step") -> str:
 
 
 def _candidate_table(tree: TreeData, step: "Step", scale: float, width: int) -> list[str]:
-    has_ratio = learner_of(tree.settings).by_ratio
-    table = [["", "candidate", "rows", "impurity", "gain", "ratio" * has_ratio, ""]]
+    learner = learner_of(tree.settings)
+    headings = "impurity", "gain", "ratio" * learner.by_ratio
+    headings = ("statistic", "df", "adjusted p") if learner.by_tests else headings
+    table = [["", "candidate", "rows", *headings, ""]]
     for each in step.candidates:
         sizes = [amount(rows) for rows in each.rows if rows]
-        figures = (each.weighted_impurity, each.gain, each.gain_ratio)
+        gains = (each.weighted_impurity, each.gain, each.gain_ratio)
+        figures = ["" if x is None else figure(x, scale) for x in gains]
+        if learner.by_tests:
+            log_p = probability(each.log_adjusted_p_value or 0)
+            figures = [f"{each.statistic or 0:,.2f}", f"{each.freedom or 0:,}", log_p]
         table.append(
             [
                 "*" if each.chosen else " ",
                 harmless(each.split),
                 " | ".join(sizes) if len(sizes) <= 3 else f"{len(sizes):,} branches",
-                *("" if x is None else figure(x, scale) for x in figures),
+                *figures,
                 each.remarks.partition(":")[0],  # the verdict gives the rest
             ]
         )
@@ -118,9 +137,12 @@ def _working(
     counts = list((step.counts or {}).values())
     held = [at for at in tree.targets[0].shown if counts[at]]
     shown = held if len(held) <= MOST_CLASSES else []
-    is_steered = tree.settings.by_weight or tree.settings.costs is not None
-    headings = [harmless(tree.classes[at]) for at in shown] + ["mean"] * bool(candidate.means)
-    table = [[harmless(candidate.column), "rows", *headings, "weight" * is_steered, "impurity"]]
+    by_gain, has_exposure = candidate.statistic is None, tree.exposure.size > 0
+    is_steered = tree.settings.by_weight or tree.settings.costs is not None or has_exposure
+    headings = [harmless(tree.classes[at]) for at in shown]
+    headings += [wording_of(tree).rate_heading] * bool(candidate.means)
+    weight = (wording_of(tree).exposure_name if has_exposure else "weight") * is_steered
+    table = [[harmless(candidate.column), "rows", *headings, weight, "impurity" * by_gain]]
     filled = [at for at, rows in enumerate(candidate.rows) if rows]
     for at in filled[:MOST_BRANCHES]:
         outcomes = [amount(candidate.counts[at][k]) for k in shown] if candidate.counts else []
@@ -132,13 +154,14 @@ def _working(
                 amount(candidate.rows[at]),
                 *outcomes,
                 amount(candidate.weights[at]) * is_steered,
-                figure(candidate.impurities[at], scale),
+                figure(candidate.impurities[at], scale) * by_gain,
             ]
         )
     lines = _fitted(table, "<" + ">" * (len(table[0]) - 1), 0, width - 2)
     if rest := filled[MOST_BRANCHES:]:
         lines.append(f"  and {len(rest):,} more")
-    return [*(f"  {line}" for line in lines), *_paragraph(candidate.arithmetic, width, "  gain = ")]
+    opening = "  gain = " if by_gain else "  "
+    return [*(f"  {line}" for line in lines), *_paragraph(candidate.arithmetic, width, opening)]
 
 
 def _fitted(table: list[list[str]], sides: str, wordy: int, width: int) -> list[str]:

@@ -9,7 +9,7 @@ from msgspec.structs import replace as replace_field
 
 from hornbeam.codes import BLEND, Mark
 from hornbeam.errors import check_count, one_each
-from hornbeam.presentation.base import Wording
+from hornbeam.presentation.base import PrintedColumn, Wording
 from hornbeam.presentation.registry import wording_of
 from hornbeam.presentation.terminal import DIM, Screen, aligned, display_width, wrapped
 from hornbeam.tree.conditions import Visit, describe, is_range, walk
@@ -118,6 +118,9 @@ def _beside_conditions(
     tree, screen, n_targets = wording.tree, wording.screen, len(wording.tree.targets)
     own = wording.columns() if n_targets == 1 else map(wording.target_column, range(n_targets))
     columns, visits = [*wording.size_columns(), *own], list(walk(tree, depth))
+    if tree.significance.size and tree.n_leaves > 1:
+        cell = wording.significance
+        columns.insert(0, PrintedColumn("p", lambda node: cell(node).removeprefix("p = ")))
     table = [[screen.show(column.title) for column in columns]]
     for visit in visits:
         node, is_leaf = visit.node, not tree.n_children[visit.node]
@@ -164,6 +167,8 @@ def _is_long(tree: TreeData, visit: Visit) -> bool:
 def _footnotes(
     tree: TreeData, visits: list[Visit], depth: int | None, hints: Hints
 ) -> Iterator[str]:
+    if tree.significance.size and tree.n_leaves > 1:
+        yield "p is that of the split below the node, adjusted for the number of columns tested."
     if depth is not None and depth < tree.depth:
         way = hints.deeper.format(depth=tree.depth)
         yield f"Folded below depth {depth}; {way} shows all {tree.n_leaves:,} leaves."

@@ -65,7 +65,11 @@ def _fields(table: SegmentTable) -> Iterator[Field]:
     yield Field("name", "Name", "@", "The name that the segment was given.", 20)
     yield Field("rule", "Rule", "@", "The conditions, all of which its rows meet.", RULE_WIDTH)
     yield Field("rows", "Rows", "#,##0" if is_whole else "#,##0.0", "How many rows it has.", 9)
-    yield Field("share", "Share", SHARE, "Its share of all the rows.", 9)
+    yield Field("share", "Share", SHARE, f"Its share of all the {wording.bulk}.", 9)
+    yield Field("events", "Events", "General", "How many events its rows had.", 9)
+    yield Field("exposure", "Exposure", "#,##0.00", "The sum of its rows' exposures.", 13)
+    halfway = "When its Kaplan-Meier curve falls to a half; empty if it never does."
+    yield Field("median_time", "Median time", "General", halfway)
     yield Field("rate", wording.rate_title(focus), rate, "As found in the segment's rows.", 13)
     interval = f"of the 95% interval for that figure ({wording.interval_name})."
     yield Field("low", "95% low", rate, f"The lower end {interval}")
@@ -75,7 +79,9 @@ def _fields(table: SegmentTable) -> Iterator[Field]:
     yield Field("upper_quartile", "Upper quartile", rate, "A quarter of its rows are above this.")
     yield Field("lift", "Lift", "0.00", "Its figure divided by that of all the rows.", 8)
     above = "this segment and those above it"
-    yield Field("cumulative_share", "Cumulative share", SHARE, f"The rows in {above}.", 13)
+    yield Field(
+        "cumulative_share", "Cumulative share", SHARE, f"The {wording.bulk} in {above}.", 13
+    )
     yield Field(
         "cumulative_gain", "Cumulative gain", SHARE, f"How much of {total} is in {above}.", 13
     )
@@ -106,7 +112,7 @@ def _add_table(book: Any, sheet: Any, fields: list[Field], records: list[dict[st
 def _gains_chart(book: Any, notes: Any, row: int, table: SegmentTable) -> Any:
     """Its points go in the notes, from `row` down, so that sorting the table leaves it whole."""
     ranking = table.ranking.coarsened(MOST_POINTS)
-    points = {"Chart: share of rows": ranking.shares, "Chart: gain": ranking.gains}
+    points = {f"Chart: share of {table.wording.bulk}": ranking.shares, "Chart: gain": ranking.gains}
     heading, style = (
         book.add_format(HEADING),
         book.add_format({"num_format": SHARE, "align": "left"}),
@@ -131,7 +137,7 @@ def _gains_chart(book: Any, notes: Any, row: int, table: SegmentTable) -> Any:
     axis["major_gridlines"] = {"visible": True, "line": {"color": WASH}}
     # No title starts with a user's text, which the library would read as a formula after "=".
     chart.set_title({"name": "Gains", "name_font": {"size": 13}})
-    chart.set_x_axis(axis | {"name": "Share of the rows"})
+    chart.set_x_axis(axis | {"name": f"Share of the {table.wording.bulk}"})
     chart.set_y_axis(
         axis | {"name": f"Share of {printable(table.wording.total_name(table.focus))}"}
     )
@@ -142,7 +148,7 @@ def _gains_chart(book: Any, notes: Any, row: int, table: SegmentTable) -> Any:
 
 def _method(table: SegmentTable, sources: dict[str, str]) -> Iterator[tuple[str, str]]:
     tree = table.counts.tree
-    yield "Predicting", tree.targets[0].name
+    yield "Predicting", table.wording.subject
     yield "Summary", " ".join(table.opening())
     yield from (("Caution", caveat) for caveat in table.caveats())
     by_own = table.by_prediction or not table.counts.has_labels

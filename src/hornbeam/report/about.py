@@ -52,7 +52,10 @@ def _listing(
 def settings_lines(tree: TreeData) -> Iterator[tuple[str, str]]:
     settings, learner, columns = tree.settings, learner_of(tree.settings), tree.schema.columns
     yield "Algorithm", learner.name
-    yield "Splits judged by", "gain ratio" if learner.by_ratio else tree.outcome.criterion.measure
+    measure = "gain ratio" if learner.by_ratio else tree.outcome.criterion.measure
+    if learner.by_tests:
+        measure = f"tests of independence, with adjusted p-values below {settings.alpha:g}"
+    yield "Splits judged by", measure
     yield "Size", f"{counted(tree.n_leaves, 'leaf', 'leaves')}, depth {tree.depth}"
     yield "Pruning", _pruning(settings, learner.takes(tree, "guide"))
     if settings.guide:
@@ -91,6 +94,8 @@ def settings_lines(tree: TreeData) -> Iterator[tuple[str, str]]:
         yield "monotonic_cst", series(held, 20) + of_what
     if settings.weighted:
         yield "Row weights", settings.weight_column or "given"
+    if settings.frequency_column:
+        yield "Rows counted by", settings.frequency_column
     if settings.group_column:
         yield "Rows grouped by", settings.group_column
     if settings.class_weight:

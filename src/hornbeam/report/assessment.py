@@ -19,8 +19,9 @@ from hornbeam.evaluation.scores import Evaluation, Fold, pooled, run_folds, summ
 from hornbeam.learners.recipe import Recipe, recipe_of
 from hornbeam.learners.relearning import relearner
 from hornbeam.outcomes.base import Predictions
-from hornbeam.table.dataset import Dataset, encode_like
+from hornbeam.table.dataset import NO_EXTRAS, Dataset, Extras
 from hornbeam.table.encoding import unknown_message
+from hornbeam.table.events import EVENTS
 from hornbeam.table.folds import make_folds
 from hornbeam.table.frames import remark_on_row_labels
 from hornbeam.tree.builder import count_rows
@@ -103,15 +104,23 @@ def assess_folds(
 
 
 def assess(
-    model: Any, X: Any, y: Any, sample_weight: Any, groups: Any = None, *, cv: Any
+    model: Any,
+    X: Any,
+    y: Any,
+    sample_weight: Any,
+    groups: Any = None,
+    extras: Extras = NO_EXTRAS,
+    *,
+    cv: Any,
 ) -> Assessment:
     """Score the tree on a new table, or cross-validate its learner on the training table."""
     tree = single_target(model, "A report")
-    given, has_every_column, unknown_cells = _encode(tree, X, y, sample_weight)
+    given, has_every_column, unknown_cells = _encode(tree, X, y, sample_weight, extras)
     given = given.grouped_by(groups)
     data = given.present()
     is_whole = has_every_column and not np.isinf(data.values).any()
-    can_replay = is_whole and not Replay(tree, data).difference
+    has_events = not tree.events.size or data.y[:, EVENTS].any()
+    can_replay = bool(is_whole and has_events) and not Replay(tree, data).difference
     had_splitter = is_whole and not isinstance(getattr(model, "cv", 0), Integral)
     if not (can_replay or (had_splitter and adds_held_out_rows(tree, data))):
         return replace(_other_table(tree, data, has_every_column), unknown_cells=unknown_cells)
@@ -166,17 +175,19 @@ def _other_table(tree: TreeData, data: Dataset, has_every_column: bool) -> Asses
     return replace(test, doubt=OVERLAP if may_overlap_training(tree, extra) else "")
 
 
-def _encode(tree: TreeData, X: Any, y: Any, sample_weight: Any) -> tuple[Dataset, bool, int]:
+def _encode(
+    tree: TreeData, X: Any, y: Any, sample_weight: Any, extras: Extras
+) -> tuple[Dataset, bool, int]:
     """The table, whether it has even the unused columns, and its count of unknown categories."""
     values, unknown = tree.encode_quietly(X)
-    remark_on_row_labels(X, y, sample_weight)
+    remark_on_row_labels(X, y, sample_weight, *extras)
     if unknown:
         warnings.warn(unknown_message(unknown), UnknownCategoryWarning, stacklevel=4)
     try:
         values, has_every_column = tree.encode_quietly(X, every_column=True)[0], True
     except HornbeamError:
         has_every_column = False
-    data = encode_like(tree.schema, tree.targets, values, y, sample_weight)
+    data = tree.labelled(values, y, sample_weight, extras)
     if (data.strata < 0).all():
         classes = ", ".join(map(str, tree.classes[:8]))
         raise HornbeamError(f"No label in y is one of the tree's classes ({classes}).")
@@ -192,7 +203,8 @@ def extra_rows(tree: TreeData, data: Dataset) -> Floats:
     """For each leaf and class, how many more rows the table has than training had."""
     # Training had no row of an unknown class, nor of a class whose weight was zero.
     known = data.take(data.strata >= 0).with_class_weights(tree.settings.class_weight).present()
-    extra = count_rows(tree.router, known).stratum_rows - tree.outcome.stratum_rows
+    seen = count_rows(tree.router, known)
+    extra = np.hstack([seen.stratum_rows - tree.outcome.stratum_rows, seen.events - tree.events])
     return np.asarray(extra[tree.leaves].round(5))
 
 
@@ -201,7 +213,7 @@ def adds_held_out_rows(tree: TreeData, data: Dataset) -> bool:
 
     If a splitter chose them they cannot be told apart, but the tree's profile is of them all.
     """
-    if tree.settings.prune != "holdout" or len(data) <= tree.rows[0]:
+    if tree.settings.prune != "holdout" or data.n_rows <= tree.rows[0]:
         return False
     ours, theirs = map(structs.astuple, (data.profile(), tree.profile))
     return np.allclose(ours, theirs, atol=0) and may_overlap_training(tree, extra_rows(tree, data))

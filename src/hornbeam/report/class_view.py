@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.arrays import Floats
 from hornbeam.errors import quoted
 from hornbeam.evaluation.gains import TOP
 from hornbeam.evaluation.scores import Evaluation, Fold
 from hornbeam.evaluation.separation import separation_of
-from hornbeam.outcomes.base import TIE, mean_of
+from hornbeam.outcomes.base import TIE, Predictions, mean_of
 from hornbeam.outcomes.classes import cost_factors
 from hornbeam.presentation.classes import ClassWording, scale_end
 from hornbeam.presentation.cutoff import cutoff_rule
@@ -181,13 +180,14 @@ class ClassView(View):
         rate = self.tree.observed[leaf, self.tree.decision[leaf, 0]]
         return f"{percent(rate)} right{self.by_weight}"
 
-    def on_rows(self, truth: Floats, predicted: Floats, weights: Floats) -> str:
+    def on_rows(self, rows: Predictions) -> str:
+        truth, predicted, weights = rows.truth, rows.predicted, rows.weights
         if (rated := self.rated) is not None:
             return f"{self.style.rate(mean_of(truth == rated, weights))} {self.classes[rated]}"
         return f"{percent(mean_of(truth == predicted, weights))} right"
 
-    def is_unsteady(self, leaf: int, predicted: Floats) -> bool:
-        return bool((predicted == self.tree.decision[leaf, 0]).mean() < 0.5)
+    def is_unsteady(self, leaf: int, rows: Predictions) -> bool:
+        return mean_of(rows.predicted == self.tree.decision[leaf, 0], rows.copies()) < 0.5
 
     @property
     def loss_name(self) -> str:
@@ -283,7 +283,8 @@ def _confusion(test: Assessment, classes: list[str]) -> Confusion:
     n_classes = len(test.tree.classes)
     truth = test.predictions.truth[:, 0].astype(int)
     predicted = test.predictions.predicted[:, 0].astype(int)
-    sizes = np.bincount(truth[truth >= 0], minlength=n_classes)
+    copies = test.predictions.copies().astype(int)
+    sizes = np.bincount(truth + 1, copies, n_classes + 1)[1:]
     largest = set(np.argsort(-sizes, kind="stable")[:MOST_CLASSES].tolist())
     shown = [at for at in test.tree.targets[0].shown if at in largest]
     names = [classes[at] for at in shown]
@@ -292,8 +293,8 @@ def _confusion(test: Assessment, classes: list[str]) -> Confusion:
     place = np.full(n_classes + 1, len(shown))
     place[shown], place[-1] = np.arange(len(shown)), len(names)  # -1 is a class new to the tree
     counts = np.zeros((len(names) + 1, len(names)), int)
-    np.add.at(counts, (place[truth], place[predicted]), 1)
-    right = np.bincount(place[truth], truth == predicted, len(counts))
+    np.add.at(counts, (place[truth], place[predicted]), copies)
+    right = np.bincount(place[truth], copies * (truth == predicted), len(counts))
 
     lines = []
     for at, name in enumerate([*names, "Not seen in training"][: len(names) + (truth < 0).any()]):

@@ -50,9 +50,9 @@ def rule_table(view: View) -> RuleTable:
 
     def line(leaf: int) -> RuleLine:
         own = np.flatnonzero(reached == leaf)
-        rows = tested.truth[own, 0], tested.predicted[own, 0], tested.weights[own]
+        rows = tested.take(own)
         is_unsteady = (
-            test.by_other_trees and is_compared and len(own) > 0 and view.is_unsteady(leaf, rows[1])
+            test.by_other_trees and is_compared and len(own) > 0 and view.is_unsteady(leaf, rows)
         )
         in_training = view.in_training(leaf) if tree.weight[leaf] else ""
         return RuleLine(
@@ -62,7 +62,7 @@ def rule_table(view: View) -> RuleTable:
             view.card(leaf),
             _warning(tree, leaf, is_unsteady),
             (amount(round(tree.rows[leaf], 1)), in_training),
-            (f"{len(own):,}", whose + view.on_rows(*rows) if len(own) else ""),
+            (amount(float(rows.copies().sum())), whose + view.on_rows(rows) if len(own) else ""),
         )
 
     # A leaf's rate among held-out training rows is just its rate in training.

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.arrays import Floats
 from hornbeam.evaluation.scores import Evaluation
-from hornbeam.outcomes.base import mean_of
+from hornbeam.outcomes.base import Predictions, mean_of
 from hornbeam.presentation.numbers import NumberWording
 from hornbeam.rendering.figures.number_style import NumberStyle
 from hornbeam.rendering.figures.style import Pieces
@@ -42,6 +41,7 @@ class NumberView(View):
     css_class, loss_name = "amounts", "Typical error"
     over_folds = "that of all the tests’ rows together"
     style: NumberStyle
+    wording: NumberWording
 
     @cached_property
     def _ends(self) -> tuple[float, float]:
@@ -59,10 +59,9 @@ class NumberView(View):
         return [piece], f"{self.style.number(value)} {spread}", spread
 
     def ranking(self) -> Lead | None:
-        wording = NumberWording(self.tree)
-        if (share := wording.total_in_top(self.test.result, self.test.folds)) is None:
+        if (share := self.wording.total_in_top(self.test.result, self.test.folds)) is None:
             return None
-        return Lead(wording.ranking(share))
+        return Lead(self.wording.ranking(share))
 
     def in_sentence(self, decision: float) -> str:
         return self.style.number(decision)
@@ -77,7 +76,8 @@ class NumberView(View):
         tree, data = self.tree, self.test.data
         axis = round_axis(self.target, *np.quantile(data.y[:, 0], (0.005, 0.995)))
         counts = np.zeros((tree.n_nodes, BINS), int)
-        np.add.at(counts, (tree.router.leaves(data.values), axis.bins(data.y[:, 0], BINS)), 1)
+        places = tree.router.leaves(data.values), axis.bins(data.y[:, 0], BINS)
+        np.add.at(counts, places, data.copies().astype(int))
         which = "training" if self.test.is_training_table else "new"
         caption = f"{self.target}, in the {which} rows here"
         if data.y.min() < axis.low or data.y.max() > axis.high:
@@ -105,11 +105,11 @@ class NumberView(View):
         reach = float(np.quantile(np.abs(errors), 0.99) or np.abs(errors).max()) or 1.0
         up, counts = round_axis("True minus predicted", -reach, reach), np.zeros(GRID, int)
         places = across.bins(predicted, GRID[0]), GRID[1] - 1 - up.bins(errors, GRID[1])
-        np.add.at(counts, places, 1)
+        np.add.at(counts, places, copies := self.test.predictions.copies().astype(int))
         most = int(counts.max())
         shades = (0.12 + 0.88 * (counts / most) ** 0.35).round(2)
         cells = [(x, y, float(shades[x, y])) for x, y in np.argwhere(counts).tolist()]
-        return Residuals(across, up, GRID, cells, most, int((np.abs(errors) > up.high).sum()))
+        return Residuals(across, up, GRID, cells, most, int(copies @ (np.abs(errors) > up.high)))
 
     def script_parts(self) -> dict[str, Any]:
         return {"outcome": list(map(self.style.outcome, self.tree.value))}
@@ -121,8 +121,9 @@ class NumberView(View):
         squared_error = self.tree.outcome.training_error(np.array([leaf]))
         return f"off by {self.style.number(squared_error**0.5)}"
 
-    def on_rows(self, truth: Floats, predicted: Floats, weights: Floats) -> str:
-        return f"off by {self.style.number(mean_of((truth - predicted) ** 2, weights) ** 0.5)}"
+    def on_rows(self, rows: Predictions) -> str:
+        squared_error = mean_of((rows.truth - rows.predicted) ** 2, rows.weights)
+        return f"off by {self.style.number(squared_error**0.5)}"
 
     def losses(self, result: Evaluation) -> tuple[float, float]:
         return result.rmse or 0.0, result.baseline_rmse or 0.0

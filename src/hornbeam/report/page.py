@@ -16,7 +16,10 @@ from hornbeam.atomic import replacing
 from hornbeam.learners.registry import learner_of
 from hornbeam.outcomes.classes import Classes
 from hornbeam.outcomes.numbers import Numbers
+from hornbeam.outcomes.rates import Rates
 from hornbeam.outcomes.registry import entry_for
+from hornbeam.outcomes.survival import Survival
+from hornbeam.presentation.registry import wording_of
 from hornbeam.report import about
 from hornbeam.report.assessment import Assessment, assess
 from hornbeam.report.class_view import ClassView
@@ -26,16 +29,24 @@ from hornbeam.report.leaf_rules import rule_table
 from hornbeam.report.number_view import NumberView
 from hornbeam.report.panels import node_panels
 from hornbeam.report.ranking import calibration_chart, gains_chart
+from hornbeam.report.rate_view import RateView
 from hornbeam.report.segments import counted_segments, segment_section
 from hornbeam.report.sizes import Sizes
 from hornbeam.report.stability import stability_section
 from hornbeam.report.summary import summary_of
+from hornbeam.report.survival_view import SurvivalView
 from hornbeam.report.view import View
+from hornbeam.table.dataset import Extras
 from hornbeam.tree.data import TreeData
 from hornbeam.version import __version__
 from hornbeam.wording import amount, counted, percent
 
-VIEWS: dict[type, type[View]] = {Classes: ClassView, Numbers: NumberView}
+VIEWS: dict[type, type[View]] = {
+    Classes: ClassView,
+    Numbers: NumberView,
+    Rates: RateView,
+    Survival: SurvivalView,
+}
 
 
 def write_report(
@@ -48,6 +59,9 @@ def write_report(
     cv: Any = 5,
     groups: Any = None,
     title: str | None = None,
+    frequency: Any = None,
+    exposure: Any = None,
+    event: Any = None,
 ) -> None:
     """Write a page that explains a fitted estimator or a `Tree`, and scores it on `X` and `y`.
 
@@ -62,8 +76,10 @@ def write_report(
             None to grow no more trees, and show training scores only.
         groups: A label for each row. Rows that share one stay in the same fold.
         title: The heading, by default "Predicting" and the target's name.
+        frequency, exposure, event: As for `fit`.
     """
-    write_page(assess(model, X, y, sample_weight, groups, cv=cv), path, title=title)
+    extras = Extras(frequency, exposure, event)
+    write_page(assess(model, X, y, sample_weight, groups, extras, cv=cv), path, title=title)
 
 
 def write_page(
@@ -73,7 +89,7 @@ def write_page(
     template = _environment().get_template("page.html")
     page = template.render(
         _content(test),
-        title=title or f"Predicting {test.tree.targets[0].name}",
+        title=title or f"Predicting {wording_of(test.tree).subject}",
         source=source,
         version=__version__,
         style=_static("theme.css", "page.css", "tables.css", "tree.css"),
@@ -103,7 +119,7 @@ def _content(test: Assessment) -> dict[str, Any]:
         "calibration": calibration_chart(view, segments),
         "stability": stability_section(test),
         "rules": rule_table(view),
-        **{"key": [], "confusion": None} | view.page_parts(),
+        **{"key": [], "confusion": None, "residuals": None, "curves": None} | view.page_parts(),
         "importances": _importances(tree),
         "unused": len(tree.schema.columns) - len(tree.used_columns),
         "sizes": steps,

@@ -11,6 +11,7 @@ from hornbeam.candidates.replay import Replay
 from hornbeam.codes import BLEND
 from hornbeam.explanation.ranking import Ranker
 from hornbeam.explanation.steps import step_at
+from hornbeam.guidance.ranks import level_numbers
 from hornbeam.report.diagram import DrawnNode
 from hornbeam.report.phrases import Phrase, in_words, phrases
 from hornbeam.report.view import View
@@ -45,6 +46,7 @@ class Panel:
     classes: Sequence[tuple[str, str, str, float]] = ()  # name, colour, rows and share
     other_classes: Sequence[str] = ()
     histogram: Any = None
+    curves: Any = None
     reason: str = ""
     impurity: str = ""
     rivals: list[Rival] = field(default_factory=list)
@@ -118,7 +120,7 @@ def anonymised(tree: TreeData, data: Dataset) -> TreeData:
     for at, column in enumerate(columns):
         if column.is_category and at not in tree.used_columns:
             codes = data.values[:, at]
-            sizes = np.bincount(codes[~np.isnan(codes)].astype(int), minlength=len(column.levels))
+            sizes = np.bincount(level_numbers(codes), data.frequency, len(column.levels) + 1)[1:]
             levels = tuple(
                 level if sizes[code] >= SHARED_BY else f"rare value {code + 1}"
                 for code, level in enumerate(column.levels)
@@ -144,4 +146,5 @@ def _with_rivals(panel: Panel, ranker: Ranker, box: DrawnNode) -> Panel:
         for x in step.candidates
     ]
     impurity = f"{step.measure} = {step.arithmetic}" if rivals else ""
+    impurity *= not tree.significance.size
     return replace(panel, reason=step.verdict, impurity=impurity, rivals=rivals)

@@ -37,7 +37,7 @@ def gains_chart(test: Assessment, table: SegmentTable) -> LineChart | None:
     total = table.wording.total_name(table.focus)
     across, up = (
         round_axis(title, 0, 1, percent_tick)
-        for title in ("Share of the rows, highest first", "Gain")
+        for title in (f"Share of the {table.wording.bulk}, highest first", "Gain")
     )
     lines = [
         Line.through("chance", "Picking at random", across, STEPS[[0, -1]], up, STEPS[[0, -1]])
@@ -86,5 +86,4 @@ def calibration_chart(view: View, table: SegmentTable) -> Calibration | None:
 
 def _rows_of(fold: Fold, focus: int) -> tuple[Floats, Moments]:
     assert fold.outputs is not None
-    amounts = fold.tree.outcome.amounts(fold.truth[:, 0], focus)
-    return fold.outputs()[:, focus], Moments.of_rows(amounts, fold.weights)
+    return fold.outputs()[:, focus], fold.tree.outcome.row_moments(fold, focus)

@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
-from hornbeam.errors import quoted
 from hornbeam.evaluation.scores import summarise
+from hornbeam.presentation.registry import wording_of
 from hornbeam.report.about import costs_in_words
 from hornbeam.report.assessment import Assessment, Basis
 from hornbeam.report.view import FEW_ROWS, View
@@ -33,7 +31,7 @@ class Summary:
 def summary_of(view: View) -> Summary:
     test, tree, losses = view.test, view.tree, view.losses(view.test.result)
     if view.is_rate:
-        measure, lengths = "How often it is right", [1 - loss for loss in losses]
+        measure, lengths = view.rate_measure, [1 - loss for loss in losses]
         figures = [percent(share, 1) for share in lengths]
     else:
         measure, figures = f"{view.loss_name} (lower is better)", list(map(view.loss_text, losses))
@@ -64,12 +62,12 @@ def summary_of(view: View) -> Summary:
 
 def _purpose(test: Assessment) -> str:
     tree = test.tree
-    subject = quoted(tree.targets[0].name)
+    subject = wording_of(tree).exported
     choices = series([str(tree.classes[at]) for at in tree.targets[0].shown], conjunction="or")
     if len(tree.classes) > 4:
         choices = f"one of {len(tree.classes):,} classes"
     subject += f" ({choices})" if choices else ""
-    rows = counted(len(test.data.present()) if test.is_training_table else tree.rows[0], "row")
+    rows = counted(test.data.present().n_rows if test.is_training_table else tree.rows[0], "row")
     if tree.n_leaves == 1:
         return f"This tree, learnt from {rows}, gives every row the same prediction of {subject}."
     shares = tree.importances()
@@ -137,7 +135,7 @@ def _method(view: View) -> str:
         )
     if n_folds > 1:
         said += f" {view.wording.metric.capitalize()} is {view.over_folds}."
-    if test.data.weights is not None:
+    if test.data.is_weighted:
         said += " Scores count each row by its weight."
     if test.tree.settings.prune == "holdout":
         said += " The nodes count only the rows that grew the tree, not those that pruned it."
@@ -178,7 +176,7 @@ def _of_the_test(test: Assessment) -> Iterator[str]:
         yield f"No rows were held out to test it{cause}, so expect it to do worse on new rows."
     elif test.doubt:
         yield test.doubt
-    if strangers := int((test.data.strata < 0).sum()):
+    if strangers := int(test.data.copies() @ (test.data.strata < 0)):
         yield (
             f"The table has {counted(strangers, 'row')} of classes that training never saw, "
             "which the tree can only get wrong."
@@ -188,7 +186,7 @@ def _of_the_test(test: Assessment) -> Iterator[str]:
 def _of_the_result(view: View) -> Iterator[str]:
     test, tree, result = view.test, view.tree, view.test.result
     (loss, baseline), on_rows = view.losses(result), f"on {test.rows_name}s"
-    if tree.n_leaves == 1 and tree.settings.guide:
+    if tree.n_leaves == 1 and (tree.settings.guide or tree.significance.size):
         yield "It asks no question, since no split was clearly more than chance."
     elif tree.n_leaves == 1:
         yield "It asks no question; more rows, other columns or less pruning may find one."
@@ -196,7 +194,7 @@ def _of_the_result(view: View) -> Iterator[str]:
         pass  # a tree that ranks well is not to be condemned for its errors
     elif loss >= baseline:
         yield f"It does no better than that baseline {on_rows}, so do not rely on its rules."
-    elif test.basis is not Basis.TRAINING and _lead_could_be_luck(test):
+    elif test.basis is not Basis.TRAINING and view.lead_could_be_luck():
         yield f"Its lead over that baseline {on_rows} is small enough to be luck."
 
     yield from view.caveats()
@@ -215,15 +213,6 @@ def _of_the_result(view: View) -> Iterator[str]:
             f"Categories that training never saw fill {counted(test.unknown_cells, 'cell')}, "
             "and are treated as missing."
         )
-
-
-def _lead_could_be_luck(test: Assessment) -> bool:
-    """Whether the loss saved on each row averages less than two of its standard errors."""
-    rows, errors = test.predictions, test.tree.outcome.errors
-    saved = (errors(rows.truth, rows.cheapest) - errors(rows.truth, rows.predicted))[:, 0]
-    saved, shares = saved / (np.abs(saved).max() or 1), rows.weights / rows.weights.sum()
-    lead = shares @ saved
-    return bool(lead < 2 * np.linalg.norm(shares * (saved - lead)))
 
 
 def _of_the_tree(tree: TreeData) -> Iterator[str]:

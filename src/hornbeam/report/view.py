@@ -5,8 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
-from hornbeam.arrays import Floats
+import numpy as np
+
+from hornbeam.arrays import ratio
 from hornbeam.evaluation.scores import Evaluation, Fold, summarise
+from hornbeam.outcomes.base import Predictions
 from hornbeam.presentation.registry import wording_of
 from hornbeam.rendering.figures.registry import style_of
 from hornbeam.rendering.figures.style import Pieces
@@ -28,6 +31,7 @@ class NodeCard:
     rate: str = ""  # under the outline's heading
     reading: str = ""  # on a leaf's card, where there is no heading
     chance: str = ""  # if that, and not the rate, is what the bar's line decides on
+    test: str = ""  # a split's p-value
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,7 @@ class View(ABC):
     """
 
     over_folds = "the tests’ average"  # what the score of several folds is
+    rate_measure = "How often it is right"  # where the loss is a share
     css_class: ClassVar[str]
 
     mark: float | None = None  # where the bars have a line
@@ -65,7 +70,7 @@ class View(ABC):
         bar = self.bar(node) if self.tree.weight[node] else ()
         value = self.tree.value[node]
         card = NodeCard(self.style.outcome(value), self.style.output_colour(value), rows, *bar)
-        return replace(card, chance=self.style.chance(node))
+        return replace(card, chance=self.style.chance(node), test=self.wording.significance(node))
 
     @abstractmethod
     def bar(self, node: int) -> tuple[Pieces, str, str]:
@@ -102,10 +107,10 @@ class View(ABC):
         """How a rule did on its training rows."""
 
     @abstractmethod
-    def on_rows(self, truth: Floats, predicted: Floats, weights: Floats) -> str:
+    def on_rows(self, rows: Predictions) -> str:
         """How it did on others."""
 
-    def is_unsteady(self, leaf: int, predicted: Floats) -> bool:
+    def is_unsteady(self, leaf: int, rows: Predictions) -> bool:
         """Whether other trees' predictions for its rows mostly differ from its own."""
         return False
 
@@ -135,6 +140,14 @@ class View(ABC):
     def ranking(self) -> Lead | None:
         """How well it ranks rows, where that comes before its loss."""
         return None
+
+    def lead_could_be_luck(self) -> bool:
+        """Whether the loss saved on each row averages less than two of its standard errors."""
+        rows, errors = self.test.predictions, self.tree.outcome.errors
+        saved = (errors(rows.truth, rows.cheapest) - errors(rows.truth, rows.predicted))[:, 0]
+        saved, shares = saved / (np.abs(saved).max() or 1), rows.weights / rows.weights.sum()
+        lead = shares @ saved
+        return bool(lead < 2 * np.linalg.norm(ratio(shares * (saved - lead), rows.copies() ** 0.5)))
 
     def as_loss(self, error: Any) -> Any:
         """The loss that goes with a mean of `Outcome.errors`."""

@@ -112,7 +112,7 @@ def as_columns(y: Any, name: object = None) -> Frame:
         # Only by way of pandas does PyArrow tell a column's name.
         title = y.to_pandas().name if name is None else None
         return Frame(len(y), 1, [title] if title else None, lambda _: _arrow_column(y, name or "y"))
-    if _is_a(y, "pyarrow", "Table"):
+    if _is_a(y, "pyarrow", "Table") or isinstance(y, dict):
         return as_frame(y)
     if not isinstance(y, np.ndarray | list | tuple):
         import narwhals as nw

@@ -79,11 +79,15 @@ def with_orders(data: Dataset, orders: Mapping[str, Sequence[Label] | None]) -> 
             raise HornbeamError(
                 f"{quoted(name)} holds {column.kind}s, which have an order of their own."
             )
-        if given:
-            found[at] = _checked_order(column, given)
-        elif column.is_category and not column.ordered:
-            found[at] = scale_order(column.levels) or sorted(column.levels, key=_natural_key)
+        if given or (column.is_category and not column.ordered):
+            found[at] = order_of(column, given)
     return _reordered(data, found)
+
+
+def order_of(column: Column, given: Sequence[Label] | None) -> Sequence[Label]:
+    if given:
+        return _checked_order(column, given)
+    return scale_order(column.levels) or sorted(column.levels, key=_natural_key)
 
 
 def with_whole_numbers(data: Dataset) -> Dataset:

@@ -161,6 +161,14 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True):
         return are_kept and any(end % 1 and float(str(np.float32(end))) != end for end in ends)
 
 
+class Counting(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """How a target counts events: over each row's exposure, or as the time to a row's only one."""
+
+    task: Task
+    # That of the exposures; or of the events, with the label of an event as its last level.
+    column: Column | None = None
+
+
 class Target(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """One predicted column. A numeric target has no classes."""
 
@@ -168,6 +176,8 @@ class Target(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     classes: tuple[Label, ...]  # sorted
     order: tuple[int, ...] = ()  # their positions as they are shown, if they came with an order
     convention: Convention = PLAIN
+    ordered: bool = False  # the classes are a scale
+    counting: Counting | None = None
 
     @property
     def shown(self) -> tuple[int, ...]:
@@ -175,7 +185,7 @@ class Target(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
         return self.order or tuple(range(len(self.classes)))
 
     def bare(self) -> "Target":
-        return Target(self.name, self.classes)
+        return Target(self.name, self.classes, counting=self.counting and Counting(self.task))
 
     @property
     def column(self) -> Column:
@@ -192,6 +202,8 @@ class Target(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
 
     @property
     def task(self) -> Task:
+        if self.counting is not None:
+            return self.counting.task
         return "classification" if self.classes else "regression"
 
     @property

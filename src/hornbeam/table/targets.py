@@ -7,13 +7,14 @@ from msgspec import structs
 
 from hornbeam.arrays import Floats
 from hornbeam.codes import Task
-from hornbeam.errors import MAX_CLASSES, HornbeamError, quoted
+from hornbeam.errors import MAX_CLASSES, HornbeamError, RowError, quoted
 from hornbeam.table.cells import as_level, is_marked_missing, kind_of
 from hornbeam.table.encoding import UnknownLevel, encode_new_column
 from hornbeam.table.frames import Frame, Measured, RawColumn, as_columns
 from hornbeam.table.inference import as_coded
-from hornbeam.table.schema import Target
+from hornbeam.table.schema import Column, Target
 
+MOST_COPIES = 1e15  # that frequencies stand for, so that counts are still exact
 LARGEST = 1e90  # of a target or a weight, so that weighted sums of squares are still floats
 
 
@@ -86,6 +87,43 @@ def encode_weights(sample_weight: Any, n_rows: int) -> Floats | None:
     return None if (weights == 1).all() else weights
 
 
+def encode_frequency(frequency: Any, n_rows: int) -> Floats | None:
+    """Checked counts, or None when every row stands for one."""
+    if frequency is None:
+        return None
+    frame = open_beside(frequency, "frequency", n_rows)
+    counts = numbers_beside(frame, Column(name := (frame.names or ["frequency"])[0]))
+    RowError.refuse(counts < 0, "A frequency cannot be negative", name, counts)
+    with np.errstate(invalid="ignore"):
+        rule = "A frequency is a whole number of rows, unlike a weight"
+        RowError.refuse(counts % 1 != 0, rule, name, counts)
+    if not 0 < counts.sum() <= MOST_COPIES:
+        raise HornbeamError(
+            f"The frequencies in {quoted(name)} add up to {counts.sum():g}, and must come to at "
+            "least 1 and at most 1e15."
+        )
+    return None if (counts == 1).all() else counts
+
+
+def open_beside(given: Any, keyword: str, n_rows: int) -> Frame:
+    """An argument that has an entry for each row."""
+    if isinstance(given, str) or not hasattr(given, "__len__") or getattr(given, "ndim", 1) == 0:
+        raise HornbeamError(f"{keyword} must hold a value for each row, not {quoted(given)}.")
+    frame = as_columns(given, None)
+    if (frame.n_rows, frame.n_columns) != (n_rows, 1):
+        raise HornbeamError(
+            f"{keyword} needs one value for each of the {n_rows:,} rows, but its shape is "
+            f"({frame.n_rows}, {frame.n_columns})."
+        )
+    return frame
+
+
+def numbers_beside(frame: Frame, column: Column) -> Floats:
+    numbers = np.empty(frame.n_rows)
+    encode_new_column(numbers, column, frame, 0)
+    return numbers
+
+
 def _open(y: Any, n_rows: int) -> Frame:
     if y is None:
         raise HornbeamError("A tree requires y to be passed, but the target y is None.")
@@ -135,7 +173,8 @@ def _fill_classes(out: Floats, name: str, raw: RawColumn) -> Target:
     codes[used] = [places[label] for label in labels]
     out[:] = coded.codes if (codes == np.arange(len(codes))).all() else codes.take(coded.codes)
     order = tuple(dict.fromkeys(places[label] for label in labels)) if coded.ordered else ()
-    return Target(name, classes, () if list(order) == sorted(order) else order)
+    order = () if list(order) == sorted(order) else order
+    return Target(name, classes, order, ordered=coded.ordered)
 
 
 def _fill_numbers(out: Floats, name: str, raw: RawColumn) -> Target:

@@ -142,7 +142,8 @@ class Builder:
         self.renumber()
         assert self.outcome is not None, "a tree that was split or grafted needs a recount"
         statistics = {name: getattr(self.outcome, name) for name in STATISTICS}
-        return {**self._question_arrays(self.outcome.weight), **statistics, "targets": self.targets}
+        statistics |= {"targets": self.targets, "life_table": self.outcome.life_table}
+        return self._question_arrays(self.outcome.weight) | statistics
 
     def questions(self) -> Questions:
         """The questions alone, once renumbered. Gaps that have no route yet take the first."""
@@ -200,14 +201,17 @@ def count_rows(router: Router, data: Dataset, settings: Settings | None = None) 
     """The statistics of the rows that reach each node. Their classes must all be known."""
     from hornbeam.outcomes.sums import RangeSums
 
-    tree, ends, shares = router.tree, router.ends(data.values), None
+    tree, ends, shares = router.tree, router.ends(data.values), data.frequency
     settings = settings or tree.settings
     if tree.blends:
-        data, shares = replace(data, values=data.values[:, :0]).take(ends.row), ends.share
-        data = replace(data, weights=data.row_weights() * shares)
+        data = replace(data, values=data.values[:, :0]).take(ends.row)
+        data, shares = (
+            replace(data, weights=data.row_weights() * ends.share),
+            data.copies() * ends.share,
+        )
     ranges = entry_ranges(tree, ends.node)
     order = np.argsort(ranges[ends.node, 0], kind="stable").astype(np.uint32)
-    rows = tree.sum_below(np.bincount(ends.node, ends.share, tree.n_nodes))
+    rows = tree.sum_below(np.bincount(ends.node, shares, tree.n_nodes))
     weighted = data.weights is not None
     sums = RangeSums(tree.parent, tree.leaves, rows, weighted, data, order, ranges, shares)
     return outcome_of(settings.criterion).of_sums(sums, data.targets, settings)

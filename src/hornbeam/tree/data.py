@@ -13,13 +13,14 @@ from hornbeam.errors import HornbeamError, HornbeamTypeError
 from hornbeam.outcomes.base import Outcome, Statistics
 from hornbeam.outcomes.registry import outcome_of
 from hornbeam.settings import PruningRow
+from hornbeam.table.dataset import Dataset, Extras, encode_like
 from hornbeam.table.encoding import UnknownLevel, encode, encode_quietly
 from hornbeam.table.schema import Profile
 from hornbeam.tree.one_row import RowPredictor
 from hornbeam.tree.questions import Questions
 from hornbeam.tree.router import Router
 
-# The type of each array. All have one entry for each node, but for the two lists of levels.
+# The type of each array. All have one entry for each node, but for levels and the life table.
 ARRAY_TYPES: dict[str, type] = {
     "n_children": np.int32,
     "test": np.int8,
@@ -42,8 +43,13 @@ ARRAY_TYPES: dict[str, type] = {
     "lookahead_gain": np.float64,
     "quartiles": np.float64,
     "effective": np.float64,
+    "events": np.float64,
+    "exposure": np.float64,
+    "significance": np.float64,
+    "life_range": np.float64,
+    "life_table": np.float64,
 }
-OPTIONAL_WIDTHS = {"quartiles": 3, "effective": 1}  # a tree that lacks these has a width of 0
+LATER_ARRAYS = "quartiles", "effective"  # that a tree of release 0.1 lacks
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -54,6 +60,7 @@ class TreeData(Questions, Statistics):
     pruning_table: tuple[PruningRow, ...] = ()
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         for name, dtype in ARRAY_TYPES.items():
             array: Array = np.ascontiguousarray(getattr(self, name), dtype=dtype)
             array.setflags(write=False)
@@ -67,6 +74,13 @@ class TreeData(Questions, Statistics):
         """Each row's probabilities, in the order of `classes`; for several targets, a list."""
         self.outcome.require_chances()
         return self.chances_encoded(self.encode(X))
+
+    def predict_survival(self, X: Any, times: Any) -> Floats:
+        """For each row and each of the times, the chance of no event up to and including then.
+
+        That is its leaf's Kaplan-Meier estimate, which stays level after the leaf's last time.
+        """
+        return self.outcome.survival_at(self.apply(X), times)
 
     def predict_one(self, row: Mapping[str, Any]) -> Any:
         """The prediction for one row, given as a dict from column names to values.
@@ -144,6 +158,11 @@ class TreeData(Questions, Statistics):
         needed = None if every_column else self.used_columns
         return encode_quietly(X, self.schema, needed, self.profile)
 
+    def labelled(self, values: Floats, y: Any, weights: Any, extras: Extras) -> Dataset:
+        """Encoded rows with a user's labels. A class that training lacked is -1."""
+        data = encode_like(self.schema, self.targets, values, y, weights, extras)
+        return self.outcome.aligned(data)
+
     def outputs(self, values: Floats, n_jobs: int | None = None) -> Floats:
         """Each encoded row's probabilities or values."""
         return self.router.average(self.value, values, n_jobs)
@@ -183,7 +202,7 @@ class TreeData(Questions, Statistics):
 
     def _essentials(self) -> list[Any]:
         """A tree is the same in an older file, and from a table that was written another way."""
-        parts = {name: x for name, x in self._parts(self).items() if name not in OPTIONAL_WIDTHS}
+        parts = {name: x for name, x in self._parts(self).items() if name not in LATER_ARRAYS}
         parts |= {"schema": self.schema.bare(), "targets": [x.bare() for x in self.targets]}
         return list(parts.values())
 

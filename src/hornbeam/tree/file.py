@@ -10,10 +10,11 @@ import numpy as np
 from msgspec import NODEFAULT, structs
 
 from hornbeam.errors import MAX_MODEL_BYTES, HornbeamError
+from hornbeam.outcomes.base import LIFE_COLUMNS, OPTIONAL_WIDTHS
 from hornbeam.settings import PruningRow, Settings
 from hornbeam.table.cells import plain
 from hornbeam.table.schema import Convention, Profile, Schema, Target
-from hornbeam.tree.data import ARRAY_TYPES, OPTIONAL_WIDTHS, TreeData
+from hornbeam.tree.data import ARRAY_TYPES, TreeData
 from hornbeam.tree.validation import first_fault
 from hornbeam.version import __version__
 
@@ -21,11 +22,12 @@ FORMAT = "hornbeam-tree"
 FORMAT_VERSION = 2
 
 _MATRICES = ("class_rows", "class_weights", "mean", "spread", "value", *OPTIONAL_WIDTHS)
+_OPTIONAL = (*OPTIONAL_WIDTHS, "life_table")
 _JSON_TYPES: dict[type, Any] = {np.float64: list[float], np.bool_: list[bool]}
 _Nodes = msgspec.defstruct(
     "_Nodes",
     [
-        (name, _JSON_TYPES.get(dtype, list[int]), [] if name in OPTIONAL_WIDTHS else NODEFAULT)
+        (name, _JSON_TYPES.get(dtype, list[int]), [] if name in _OPTIONAL else NODEFAULT)
         for name, dtype in ARRAY_TYPES.items()
     ],
     forbid_unknown_fields=True,
@@ -61,7 +63,7 @@ def to_json(tree: TreeData) -> bytes:
     except UnicodeEncodeError as error:
         raise HornbeamError(f"Cannot save {error.object!a}: it is not valid Unicode.") from None
     nodes = {name: getattr(tree, name).ravel().tolist() for name in ARRAY_TYPES}
-    nodes = {name: each for name, each in nodes.items() if each or name not in OPTIONAL_WIDTHS}
+    nodes = {name: each for name, each in nodes.items() if each or name not in _OPTIONAL}
     file = _File(
         FORMAT,
         FORMAT_VERSION,
@@ -121,6 +123,7 @@ def _tree_of(file: _File) -> TreeData:
         raise ValueError("it has no nodes")
     for name in _MATRICES:
         arrays[name] = arrays[name].reshape(n_nodes, len(arrays[name]) // n_nodes)
+    arrays["life_table"] = arrays["life_table"].reshape(-1, LIFE_COLUMNS)
     return TreeData(**structs.asdict(about), **arrays)
 
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from hornbeam.codes import BLEND, Mark, Test
 from hornbeam.errors import MAX_CLASSES, MAX_COLUMNS
+from hornbeam.outcomes.base import OPTIONAL_WIDTHS
 from hornbeam.table.cells import decode_cell
-from hornbeam.tree.data import ARRAY_TYPES, OPTIONAL_WIDTHS, TreeData
+from hornbeam.tree.data import ARRAY_TYPES, TreeData
 
 # Each check may rely on those before it, so they are made one at a time.
 Checks: TypeAlias = Iterator[tuple[object, str]]
@@ -48,6 +49,7 @@ def _sizes(tree: TreeData) -> Checks:
     shapes |= dict.fromkeys(("class_rows", "class_weights"), (tree.n_nodes, n_classes))
     shapes |= dict.fromkeys(("mean", "spread"), (tree.n_nodes, n_numbers))
     shapes["value"] = (tree.n_nodes, n_classes + n_numbers)
+    shapes["life_table"] = tree.life_table.shape
     for name, width in OPTIONAL_WIDTHS.items():
         shapes[name] = (tree.n_nodes, width if getattr(tree, name).size else 0)
     for name, shape in shapes.items():
@@ -108,6 +110,7 @@ def _statistics(tree: TreeData) -> Checks:
         yield getattr(tree, name) >= 0, f'"{name}" is negative'
     yield np.diff(tree.quartiles) >= 0, "quartiles are out of order"
     yield tree.outcome.has_quartiles or not tree.quartiles.size, "classes have quartiles"
+    yield tree.significance * [1, -1][: tree.significance.shape[1]] >= 0, "a p-value is over 1"
     yield (tree.rows[0] > 0) and (tree.weight[0] > 0), "the root is empty"
     split = tree.n_children > 0
     for amounts in (tree.rows, tree.weight):

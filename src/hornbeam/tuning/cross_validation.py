@@ -91,8 +91,10 @@ class CrossValidator:
         self.data, self.folds = self.table.data, self.table.folds(cv, settings.seed)
         self.n_folds = self.enough_folds = len(self.folds)
         if isinstance(cv, Integral) and self.folds:
-            self.enough_folds = max(FEWEST_FOLDS, -(-ENOUGH_TESTS * self.n_folds // len(self.data)))
-            for again in range(1, min(MOST_DEALS, -(-ENOUGH_TESTS // len(self.data)))):
+            self.enough_folds = max(
+                FEWEST_FOLDS, -(-ENOUGH_TESTS * self.n_folds // self.data.n_rows)
+            )
+            for again in range(1, min(MOST_DEALS, -(-ENOUGH_TESTS // self.data.n_rows))):
                 self.folds += self.table.folds(self.n_folds, settings.seed + again)
         self.tests = [test.data for _, test in self.folds]
         is_limited = settings.max_depth or settings.max_leaf_nodes

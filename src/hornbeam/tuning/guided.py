@@ -66,7 +66,7 @@ class GuidedTree:
         whole = count_rows(tree.router, self.fit.data).risks("error")[0] or 1.0
         left = np.maximum(1 - (sequence.risks[-1] - sequence.risks) / whole, 0)
         charge = (1 + DOUBLING_MUST_SAVE * (1 - left.min())) ** np.log2(sequence.n_leaves)
-        left += sequence.n_leaves**LEAVES_POWER / len(self.fit.data)
+        left += sequence.n_leaves**LEAVES_POWER / self.fit.data.n_rows
         return int(np.argmin(np.where(sequence.n_leaves <= most_leaves, left * charge, np.inf)))
 
     def finished(self, pruned: TreeData, others: Sequence[TreeData]) -> TreeData:

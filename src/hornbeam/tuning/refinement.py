@@ -52,9 +52,10 @@ class Refiner:
         self.has_sets, self.is_wide = n_levels > 0, n_levels > FEW_LEVELS
         self.bins = np.zeros(data.values.shape, np.uint8)
         for at, cells in enumerate(data.values.T):
-            if not self.is_wide[at]:
-                to_bins = level_numbers if n_levels[at] else byte_ranks
-                self.bins[:, at] = to_bins(cells.astype(np.float64))
+            if not n_levels[at]:
+                self.bins[:, at] = byte_ranks(cells.astype(np.float64), data.frequency)
+            elif not self.is_wide[at]:
+                self.bins[:, at] = level_numbers(cells)
 
     def best_from(self, tree: TreeData, others: Sequence[TreeData]) -> TreeData:
         """Refinement makes only small changes, so other trees of the same size are tried too."""
@@ -90,8 +91,8 @@ class Refiner:
             self.weights * tree.outcome.row_losses("error", tree.value, each, self.data)
             for each in (leaves, self._leaves_across(tree, nodes))
         )
-        unit = (tree.outcome.risks("error")[0] or 1.0) / len(self.real)
-        moving = (across - now) / unit + STAYING
+        unit = (tree.outcome.risks("error")[0] or 1.0) / self.real.n_rows
+        moving = (across - now) / unit + STAYING * self.data.copies()
         builder, is_changed = Builder.of(tree), False
         for node in nodes.tolist():
             rows, children = np.flatnonzero(tree.is_under(node)[leaves]), list(tree.children(node))
@@ -161,13 +162,13 @@ def loss_of(tree: TreeData) -> float:
 
 def may_refine(tree: TreeData, data: Dataset) -> bool:
     """Whether it would be quick, and break no constraint."""
-    is_quick = tree.n_leaves <= MOST_LEAVES and data.values.size <= MOST_CELLS
+    is_quick = tree.n_leaves <= MOST_LEAVES and data.n_cells <= MOST_CELLS
     return is_quick and tree.n_leaves > 1 and not tree.settings.monotonic_cst
 
 
 def refined_on_own_rows(tree: TreeData, others: Sequence[TreeData], data: Dataset) -> TreeData:
     """The tree as it is, unless it has rows enough that refinement will not fit their noise."""
-    if not may_refine(tree, data) or len(data) < ROWS_FOR_A_LEAF * tree.n_leaves:
+    if not may_refine(tree, data) or data.n_rows < ROWS_FOR_A_LEAF * tree.n_leaves:
         return tree
     if (better := Refiner(data, data, margin=1.0).best_from(tree, others)) is tree:
         return tree

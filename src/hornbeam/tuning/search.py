@@ -127,13 +127,13 @@ def _contest(validator: CrossValidator, plain: Recipe) -> tuple[Contender, list[
         penalties = (each for each, levels in LEVEL_PENALTIES.items() if most > levels)
         greedy = vary(best, ({"level_penalty": each} for each in penalties), NOISE)
         greedy = vary(greedy, ({"criterion": name} for name in criteria[1:]))
-        sizes = (size for size, rows in LEAF_SIZES.items() if len(data) > rows)
+        sizes = (size for size, rows in LEAF_SIZES.items() if data.n_rows > rows)
         vary(greedy, ({"min_samples_leaf": size} for size in sizes), NOISE)
         guided = _guided_trial(validator, plain, greedy, best)
         advance(1)
         ways = _lookaheads(data, settings, greedy, criteria)
         if guided is not None and not settings.max_depth:  # which seldom leaves them a win
-            ways = islice(ways, int(data.values.size <= FEW_CELLS))
+            ways = islice(ways, int(data.n_cells <= FEW_CELLS))
         vary(greedy, ways)
         # C4.5 knows no costs or constraints, and reads weights as numbers of cases.
         c45, is_special = (
@@ -150,7 +150,7 @@ def _contest(validator: CrossValidator, plain: Recipe) -> tuple[Contender, list[
             challenge(validator.try_as_it_is(rival), 0.0)
         if guided is not None:
             guided = replace(guided, most_leaves=max(FEW_LEAVES, GUIDED_GROWTH * best.leaves))
-            grace = NOISE if len(data) > ENOUGH_TESTS else GUIDED_GRACE
+            grace = NOISE if data.n_rows > ENOUGH_TESTS else GUIDED_GRACE
             challenge(guided, -grace if guided.guided and guided.guided.is_steady else NOISE)
         advance(1)
     return best, contenders
@@ -166,8 +166,8 @@ def _guided_trial(
     lookahead = _lookahead(data, limits, greedy)
     is_noisy = best.curve.errors[:, *best.place].mean() > NOISY_ERROR
     # A tree of classes too large for lookahead runs short of rows low down, which blends supply.
-    may_help = is_noisy or data.values.size <= FEW_CELLS or (criterion and not lookahead)
-    if not may_help or len(data) > PLENTY_FOR_A_LEAF * min(limit, max(SMALL_TREE, best.leaves)):
+    may_help = is_noisy or data.n_cells <= FEW_CELLS or (criterion and not lookahead)
+    if not may_help or data.n_rows > PLENTY_FOR_A_LEAF * min(limit, max(SMALL_TREE, best.leaves)):
         return None
     change: dict[str, Any] = {"max_leaf_nodes": int(min(limit, 4 * max(FEW_LEAVES, best.leaves)))}
     if limits.max_depth or best.leaves > TIGHT * limit:  # otherwise only the last tree needs it
@@ -183,7 +183,7 @@ def _lookaheads(
     if not (change := _lookahead(data, limits, greedy)):
         return
     is_limited = limits.max_depth or limits.max_leaf_nodes
-    if not (criteria and (is_limited or data.values.size <= SMALL_CELLS)):
+    if not (criteria and (is_limited or data.n_cells <= SMALL_CELLS)):
         yield change
         return
     # Where it is quick, or a limit leaves nothing else to choose, lookahead is tried more ways.
@@ -195,7 +195,7 @@ def _lookaheads(
 def _lookahead(data: Dataset, limits: Settings, greedy: Contender) -> dict[str, Any]:
     """The parameters that turn lookahead on; none where it would be slow, or cannot be used."""
     size = _lookahead_size(limits, greedy)
-    is_usable = data.values.size <= LOOKAHEAD_CELLS and not limits.monotonic_cst
+    is_usable = data.n_cells <= LOOKAHEAD_CELLS and not limits.monotonic_cst
     return {"search": "lookahead", **size} if size is not None and is_usable else {}
 
 

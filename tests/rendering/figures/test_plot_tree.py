@@ -23,8 +23,9 @@ from hornbeam import (
 from hornbeam.rendering.figures.folding import fold
 from hornbeam.rendering.figures.histograms import histogram
 from hornbeam.rendering.figures.registry import style_of
-from hornbeam.rendering.figures.rows import samples
+from hornbeam.rendering.figures.rows import Labels, samples
 from hornbeam.rendering.palette import PAPER
+from hornbeam.table.dataset import NO_EXTRAS
 
 GOLF_SCRIPT = """
 import matplotlib.pyplot as plt
@@ -196,7 +197,12 @@ def test_folding_keeps_a_rows_path_open():
 def test_histograms_hold_the_rows_that_training_counted(model):
     X, y = example_table("penguins", "species")
     tree = model.fit(X, y).tree_
-    found = samples(tree, fold(tree, None, 64), tree.encode(X), None)
+    found = samples(
+        tree,
+        fold(tree, None, 64),
+        values := tree.encode(X),
+        Labels.of(tree, values, None, NO_EXTRAS),
+    )
     assert sorted(found) == np.flatnonzero(tree.n_children).tolist()
     assert [found[node].share.sum() for node in found] == pytest.approx(tree.rows[list(found)])
 
@@ -206,7 +212,7 @@ def test_no_bar_lies_across_the_cut(thresholds):
     x = np.arange(101.0)[:, None]
     tree = DecisionTreeClassifier(thresholds=thresholds).fit(x, x[:, 0] >= 37).tree_
     style = style_of(tree)
-    sample = samples(tree, fold(tree, None, 2), x, (x[:, 0] >= 37) * 1.0)[0]
+    sample = samples(tree, fold(tree, None, 2), x, Labels.of(tree, x, x[:, 0] >= 37, NO_EXTRAS))[0]
     shapes = histogram(style, 0, sample, None).shapes
     cut = next(shape for shape in shapes if shape.dashed).path.vertices[0, 0]
     low, high = ([s.path.get_extents() for s in shapes if s.fill == c] for c in style.class_colours)

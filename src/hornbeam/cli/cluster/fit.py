@@ -18,9 +18,10 @@ from hornbeam.cli.flags import ReadingFlags, check_outputs
 from hornbeam.cli.learning import LearningFlags, ResultFlags
 from hornbeam.cli.messages import note
 from hornbeam.cli.recipes import recipe_for
+from hornbeam.cli.roles import Roles
 from hornbeam.cli.summary import target_sentence
 from hornbeam.cli.training import Training
-from hornbeam.cli.training_file import Roles, as_target, checked_weights, task_of
+from hornbeam.cli.training_file import as_target, checked_weights, task_of
 from hornbeam.cluster.predicting import condense
 from hornbeam.cluster.table import ClusterTable, spread_table
 from hornbeam.cluster.workers import results_of
@@ -30,6 +31,7 @@ from hornbeam.learners.registry import LEARNERS
 from hornbeam.settings import HISTOGRAM_CRITERIA
 from hornbeam.table.arrow import Cells
 from hornbeam.table.dataset import Dataset
+from hornbeam.table.events import KEYWORDS
 from hornbeam.table.files.names import find_columns
 from hornbeam.table.files.options import ReadOptions
 from hornbeam.table.files.pieces import Piece, cut_into_pieces
@@ -125,6 +127,10 @@ def _refuse_unsupported(results: ResultFlags, learning: LearningFlags) -> None:
             "--monotone": bool(learning.monotone),
             "--ordered": bool(learning.ordered),
             "--group": learning.group is not None,
+            "--frequency": learning.frequency is not None,
+            "--exposure": learning.exposure is not None,
+            "--event": learning.event is not None,
+            f"--task {learning.task}": learning.task in KEYWORDS,
             "--report": results.report is not None,
         }
     )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hornbeam.arrays import Ints
+from hornbeam.arrays import Ints, offsets
 from hornbeam.codes import Test
 from hornbeam.growing.engine.splits import Outline
 from hornbeam.growing.thresholds import thresholds_of
@@ -38,6 +38,9 @@ def outcome_at(
     outline: Outline, data: Dataset, settings: Settings, rows: Ints, threads: int = 0
 ) -> Outcome:
     """The statistics of an outline's nodes, whose ranges are of `rows`."""
-    shape = outline.parent, outline.leaves, outline.sizes
-    sums = RangeSums(*shape, data.weights is not None, data, rows, outline.ranges, None, threads)
+    sizes, copies = outline.sizes, data.frequency
+    if copies is not None:
+        sizes = np.diff(offsets(copies[rows].astype(np.int64))[outline.ranges])[:, 0]
+    shape = outline.parent, outline.leaves, sizes
+    sums = RangeSums(*shape, data.weights is not None, data, rows, outline.ranges, copies, threads)
     return outcome_of(settings.criterion).of_sums(sums, data.targets, settings)

@@ -80,7 +80,7 @@ class Engine:
 
     def __init__(self, data: Dataset, settings: Settings, n_jobs: int | None = None) -> None:
         self.data, self.n_jobs, self.is_inside_thread = data, n_jobs, False
-        self.units = Units.of(data)
+        self.settings, self.units = settings, Units.of(data)
         self.problem = make_problem(data, settings, self.units)
         self.by_medians = settings.criterion == "absolute_error"
         self.binned: tuple[Layout, Bins] | None = None
@@ -89,7 +89,7 @@ class Engine:
             bins, extent = bin_table(self.problem, plan, self.threads_for(len(data) // 4))
             self.profile = extent.as_profile(data.schema, len(data))
             self.binned = make_layout(plan, self.problem.n_levels, extent), bins
-        else:
+        if self.binned is None or data.frequency is not None:
             self.profile = data.profile()
 
     def threads_for(self, n_rows: int) -> int:
@@ -103,13 +103,24 @@ class Engine:
         twin.is_inside_thread = True
         return twin
 
+    def with_frequency(self, frequency: Floats) -> "Engine":
+        """The same engine, for other numbers of copies of its rows."""
+        twin = copy(self)
+        twin.data = self.data.with_frequency(frequency)
+        twin.problem = make_problem(twin.data, self.settings, self.units)
+        return twin
+
     def rules(self, settings: Settings, rows: Ints) -> Record:
         """The rules for a tree whose root has these rows."""
         weights = self.problem.weights
         needs_weight = settings.min_weight_fraction_leaf or settings.min_impurity_decrease
         total = float(weights[rows].sum()) if len(weights) and needs_weight else len(rows)
         rules = make_rules(settings, self.data.targets, self.units, total)
-        rules["small_rows"] = NO_LIMIT if self.binned is None else small_rows(self.binned[0], rules)
+        # Weights alone stand for copies, unless those have to be counted. Histograms cannot do so.
+        is_random = rules["random_cuts"] or settings.max_features is not None
+        rules["counted"] = self.data.frequency is not None and (rules["min_split"] > 2 or is_random)
+        binned = None if rules["counted"] else self.binned
+        rules["small_rows"] = NO_LIMIT if binned is None else small_rows(binned[0], rules)
         return rules
 
     def grow(self, rules: Record, rows: Ints, nodes: Array, advance: Advance = _silently) -> Splits:

@@ -58,7 +58,8 @@ def unordered_levels(schema: Schema) -> np.ndarray:
 
 
 def make_problem(data: Dataset, settings: Settings, units: Units) -> Problem:
-    y, weights = data.slots, growth_weights(data, settings)
+    y = outcome_of(settings.criterion).growth_targets(data.slots)
+    weights = growth_weights(data, settings)
     directions = settings.monotonic_cst or (0,) * len(data.schema.columns)
     return Problem(
         as_matrix(data.values),
@@ -66,6 +67,7 @@ def make_problem(data: Dataset, settings: Settings, units: Units) -> Problem:
         NO_WEIGHTS if weights is None else weights / units.weight,
         unordered_levels(data.schema),
         np.array(directions, np.int64),
+        copies=NO_WEIGHTS if data.frequency is None else data.frequency,
     )
 
 
@@ -76,7 +78,8 @@ def make_rules(
     rules = new_record(RULES)
     n_classes = sum(len(target.classes) for target in targets)
     rules["classes"] = n_classes > 0
-    rules["logs"] = settings.criterion in ("entropy", "poisson")
+    rules["zero_rates"] = targets[0].counting is not None
+    rules["logs"] = rules["zero_rates"] or settings.criterion in ("entropy", "poisson")
     rules["one_slot"] = not rules["logs"] and len(targets) == 1 and n_classes in (0, 2)
     rules["many_classes"] = len(targets) == 1 and n_classes > 2
     rules["medians"] = settings.criterion == "absolute_error"

@@ -52,6 +52,8 @@ class Grower(ABC):
 
     def contest(self, rows: Ints, shares: Floats | None = None) -> Contest:
         """How the columns fare at the node that `shares` of `rows` reach."""
+        if (frequency := self.data.frequency) is not None:
+            shares = frequency[rows] * (1 if shares is None else shares)
         scores = self.scoring.at_node(rows, shares)
         cuts, threshold = np.flatnonzero(scores["n_cuts"]), np.full(len(scores), np.nan)
         threshold[cuts] = self.thresholds(cuts, scores["low"][cuts], scores["high"][cuts])
@@ -65,8 +67,8 @@ class Grower(ABC):
         tree.nodes["end"] = len(data)
         counts = np.zeros((2, 1, n_classes))  # of rows and of weight, by node and class
         lightest_first = slice(None) if data.weights is None else np.argsort(data.weights)
-        labels, weights = table.labels[lightest_first], table.weights[lightest_first]
-        counts[:, 0] = [np.bincount(labels, each, n_classes) for each in (None, weights)]
+        labels, amounts = table.labels[lightest_first], (data.copies(), data.row_weights())
+        counts[:, 0] = [np.bincount(labels, each[lightest_first], n_classes) for each in amounts]
         waiting: list[tuple[Ints, Entries, int]] = []
 
         def queue(nodes: Ints, entries: Entries, depth: int) -> float:
@@ -78,8 +80,8 @@ class Grower(ABC):
             waiting.extend((batch, entries, depth) for batch in batches)
             return float(rows[~is_open].sum())
 
-        with progress.task("Growing", len(data)) as advance:
-            advance(queue(np.zeros(1, np.int64), whole_rows(len(data), len(data)), 0))
+        with progress.task("Growing", data.n_rows) as advance:
+            advance(queue(np.zeros(1, np.int64), whole_rows(data, len(data)), 0))
             while waiting:
                 nodes, entries, depth = waiting.pop()
                 scores = self.scoring.at_nodes(entries, tree.nodes[nodes])
@@ -133,10 +135,10 @@ class Grower(ABC):
         return nodes
 
 
-def whole_rows(n_rows: int, capacity: int) -> Entries:
+def whole_rows(data: Dataset, capacity: int) -> Entries:
     """The root's entries, at the start of arrays of some capacity."""
-    entries = new_entries(capacity)
-    entries.rows[:n_rows], entries.shares[:n_rows] = np.arange(n_rows), 1.0
+    entries, n_rows = new_entries(capacity), len(data)
+    entries.rows[:n_rows], entries.shares[:n_rows] = np.arange(n_rows), data.copies()
     return entries
 
 

@@ -24,8 +24,9 @@ def level_counts(data: Dataset) -> Ints:
 
 
 def as_table(data: Dataset) -> LabelledRows:
-    """The rows as the kernels read them."""
-    labels, weights = data.y[:, 0].astype(np.uint32), np.ascontiguousarray(data.row_weights())
+    """The rows as the kernels read them. Their copies are in the shares of their entries."""
+    weights = np.ascontiguousarray(data.with_frequency(None).row_weights())
+    labels = data.y[:, 0].astype(np.uint32)
     return LabelledRows(as_matrix(data.values), labels, weights, level_counts(data))
 
 

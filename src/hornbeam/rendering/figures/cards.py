@@ -58,7 +58,8 @@ class Cards:
         align = START if flat else MIDDLE
         name = words(style.columns[column], BODY + 0.5, bold=True, width=190, align=align)
         rate = words(style.split_remark(node), SMALL, width=190, align=align)
-        figures = [small(self.size(node)), rate, small(style.impurity_of(node))]
+        tested = words(style.wording.significance(node), SMALL)
+        figures = [tested, small(self.size(node)), rate, small(style.impurity_of(node))]
         if tree.mark[node] == Mark.FORCED:
             figures.append(
                 framed(words("forced", SMALL, PAPER), (4, 0.5), MUTED, radius=style.radius)

@@ -9,6 +9,7 @@ from matplotlib.lines import Line2D
 from hornbeam.arrays import Floats, Ints
 from hornbeam.presentation.classes import ClassWording, rate_places, scale_end
 from hornbeam.rendering.figures.charts import add_key, marker
+from hornbeam.rendering.figures.rows import SplitRows
 from hornbeam.rendering.figures.sketch import (
     BODY,
     Shape,
@@ -93,10 +94,10 @@ class ClassStyle(Style):
         colours = [*self.class_colours, LINE]  # the last is for classes that training never saw
         return [colours[int(position)] for position in truth], truth.astype(int)
 
-    def pieces(self, truth: Floats, share: Floats, bar: Ints, n_bars: int) -> list[Pieces]:
+    def pieces(self, truth: Floats, rows: SplitRows, bar: Ints, n_bars: int) -> list[Pieces]:
         colours = [*self.class_colours, LINE]
         counts = np.zeros((n_bars, len(colours)))
-        np.add.at(counts, (bar, truth.astype(int)), share)
+        np.add.at(counts, (bar, truth.astype(int)), rows.share)
         held = (self.stacked(row, self.focus) for row in counts)
         return [
             [(row[at], colours[at]) for at in own] for row, own in zip(counts, held, strict=True)

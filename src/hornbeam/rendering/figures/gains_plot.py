@@ -14,6 +14,7 @@ from hornbeam.evaluation.gains import CALIBRATION_GROUPS, TOP
 from hornbeam.presentation.segments import SegmentTable
 from hornbeam.rendering.figures.charts import add_key, chart_axes, finish_chart, name_chart
 from hornbeam.rendering.palette import INK, MUTED, PAPER, WASH, class_colour
+from hornbeam.table.dataset import Extras
 from hornbeam.tree.data import single_target
 from hornbeam.wording import percent
 
@@ -30,6 +31,9 @@ def plot_gains(
     sample_weight: Any = None,
     *,
     ax: Axes | None = None,
+    frequency: Any = None,
+    exposure: Any = None,
+    event: Any = None,
 ) -> Axes:
     """Draw how much of the positive class, or of the total, the highest segments hold.
 
@@ -39,7 +43,8 @@ def plot_gains(
     >>> hornbeam.plot_gains(model, X_test, y_test)
     """
     tree = single_target(model, "plot_gains")
-    table = SegmentTable(NodeCounts.of(tree, X, y, sample_weight), tree.outcome.focus(positive))
+    counts = NodeCounts.of(tree, X, y, sample_weight, Extras(frequency, exposure, event))
+    table = SegmentTable(counts, tree.outcome.focus(positive))
     return draw_gains(table, ax)
 
 
@@ -51,6 +56,9 @@ def plot_calibration(
     sample_weight: Any = None,
     *,
     ax: Axes | None = None,
+    frequency: Any = None,
+    exposure: Any = None,
+    event: Any = None,
 ) -> Axes:
     """Draw each segment's rate or mean against what the tree predicts for it, with 95% intervals.
 
@@ -59,7 +67,8 @@ def plot_calibration(
     >>> hornbeam.plot_calibration(model, X_test, y_test)
     """
     tree = single_target(model, "plot_calibration")
-    table = SegmentTable(NodeCounts.of(tree, X, y, sample_weight), tree.outcome.focus(positive))
+    counts = NodeCounts.of(tree, X, y, sample_weight, Extras(frequency, exposure, event))
+    table = SegmentTable(counts, tree.outcome.focus(positive))
     return draw_calibration(table, ax)
 
 
@@ -67,6 +76,11 @@ def draw_gains(table: SegmentTable, ax: Axes | None, is_new: bool = False) -> Ax
     """`is_new` says that the given axes have their figure to themselves."""
     counts, ranking, total = table.counts, table.ranking, table.wording.total_name(table.focus)
     _require_labels(counts)
+    if not counts.tree.outcome.has_gains:
+        raise HornbeamError(
+            "A gains chart does not suit a survival tree, whose rows were followed for different "
+            "times. Its picture has each leaf's curve."
+        )
     if not table.has_gains:
         raise HornbeamError(
             f"A gains chart shows shares of {total}, which here is nothing, or is below zero in "
@@ -91,7 +105,7 @@ def draw_gains(table: SegmentTable, ax: Axes | None, is_new: bool = False) -> Ax
     gist = f"The top {percent(TOP)} hold {percent(float(ranking.gain_at(TOP)))} of {total}."
     flatter = " Training rows flatter a tree." * counts.is_training
     subtitle = f"{gist} Counted on {counts.extent}.{flatter}"
-    across = "share of the rows, highest first"
+    across = f"share of the {table.wording.bulk}, highest first"
     name_chart(ax, _title("Gains", table), subtitle, across, f"share of {total}")
     return _finish(ax, key, "lower right", is_new)
 
@@ -106,8 +120,9 @@ def draw_calibration(table: SegmentTable, ax: Axes | None, is_new: bool = False)
     is_pooled = len(sizes) < np.count_nonzero(table.ranking.groups.weight)
     name = "segments of like predictions" if is_pooled else "a segment"
     ax.vlines(points.predicted, low, high, color=OWN, lw=1.2, alpha=0.55)
+    measure = wording.exposure_name if counts.tree.exposure.size else "rows"
     key: dict[str, Artist] = {
-        f"{name}, sized by rows": ax.scatter(
+        f"{name}, sized by {measure}": ax.scatter(
             points.predicted, groups.mean, sizes, OWN, ec=PAPER, zorder=3
         )
     }
@@ -131,7 +146,7 @@ def _require_labels(counts: NodeCounts) -> None:
 
 
 def _title(chart: str, table: SegmentTable) -> str:
-    return f"{chart}, predicting {table.counts.tree.targets[0].name}"
+    return f"{chart}, predicting {table.wording.subject}"
 
 
 def _finish(ax: Axes, key: dict[str, Artist], corner: str, is_new: bool) -> Axes:

@@ -157,7 +157,7 @@ def _category_bars(
 def _pieces(style: Style, sample: SplitRows, bar: Ints, n_bars: int) -> list[Pieces]:
     if sample.truth is None:
         return [[(size, LINE)] for size in np.bincount(bar, sample.share, n_bars)]
-    return style.pieces(sample.truth, sample.share, bar, n_bars)
+    return style.pieces(sample.truth, sample, bar, n_bars)
 
 
 def _column(bar: Pieces, width: float, tallest: float) -> Sketch:

@@ -116,8 +116,7 @@ def _rows(shown: TreeTop) -> list[int]:
 
 def bar_scale(axis: LeafAxis, shortest: float = 120.0) -> tuple[Sketch, float]:
     """The ticks' labels, and the length of the bars under them, which keeps the labels apart."""
-    ticks, length = axis.ticks, shortest
-    widest = max((small(text).width for _, text in ticks), default=0)
+    ticks, length, widest = axis.ticks, shortest, axis.widest_label
     if len(ticks) > 1:
         length = max(shortest, (widest + 6) / (ticks[1][0] - ticks[0][0]))
     scale = Sketch(length + widest)
@@ -139,14 +138,18 @@ def _table(
     def reading(node: int) -> Sketch:
         return words(cards.reading(node, alone=False), BODY - 1, width=170, align=END)
 
+    def further(read: Callable[[int], str]) -> Callable[[int], Sketch]:
+        return lambda node: words(read(node), BODY - 1)
+
     columns: list[tuple[Sketch, float, Callable[[int], Sketch]]] = [
         (heading("predicts"), START, lambda node: cards.verdict(node, 170, START)),
         (
             stack([heading(over_bars, length), scale], 1),
             MIDDLE,
-            lambda node: axis.draw(node, length, BAR_BREADTH),
+            lambda node: axis.in_row(node, length, BAR_BREADTH),
         ),
         (heading(over_readings), END, reading),
+        *((heading(title), END, further(read)) for title, read in axis.further_readings().items()),
         (heading("rows"), END, lambda node: words(style.size(node, unit=False), BODY - 1)),
     ]
     if style.by_rate is not None:  # the label is the reading

@@ -10,8 +10,9 @@ from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 
-from hornbeam.arrays import Floats, Ints
+from hornbeam.arrays import Floats, Ints, ratio
 from hornbeam.rendering.figures.charts import style_ticks, wrapped_label
+from hornbeam.rendering.figures.rows import SplitRows
 from hornbeam.rendering.figures.sketch import BODY, Shape, Sketch, beside, small, stack
 from hornbeam.rendering.figures.style import LeafAxis, Pieces, Style
 from hornbeam.rendering.palette import INK, PAPER, mix, tint, value_colour
@@ -65,10 +66,11 @@ class NumberStyle(Style):
     def point_colours(self, truth: Floats) -> tuple[list[str], Ints]:
         return [mix(self.value_colour(y), INK, 0.12) for y in truth], np.zeros(len(truth), int)
 
-    def pieces(self, truth: Floats, share: Floats, bar: Ints, n_bars: int) -> list[Pieces]:
-        sizes, totals = (np.bincount(bar, each, n_bars) for each in (share, share * truth))
-        pairs = zip(sizes, totals, strict=True)
-        return [[(size, self.value_colour(total / size))] if size else [] for size, total in pairs]
+    def pieces(self, truth: Floats, rows: SplitRows, bar: Ints, n_bars: int) -> list[Pieces]:
+        amounts = rows.share, rows.weight, rows.weight * truth
+        sizes, weights, totals = (np.bincount(bar, each, n_bars) for each in amounts)
+        pairs = zip(sizes, ratio(totals, weights), strict=True)
+        return [[(size, self.value_colour(mean))] if size else [] for size, mean in pairs]
 
     def key(self, width: float) -> Sketch:
         (low, high), ramp = self.value_range, Sketch(72, 8)
@@ -88,7 +90,7 @@ class NumberStyle(Style):
         key.ax.yaxis.set_major_formatter(lambda value, _: self.number(value))
         key.ax.spines[:].set_visible(False)
         style_ticks(key.ax)
-        name, keywords = wrapped_label(self.target, BODY, 240)
+        name, keywords = wrapped_label(self.wording.scale_name, BODY, 240)
         key.set_label(name, color=INK, **keywords)
 
     def axis(self, ends: list[int]) -> LeafAxis:
@@ -109,8 +111,11 @@ class NumberAxis(LeafAxis):
     @cached_property
     def ticks(self) -> list[tuple[float, str]]:
         marks = MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(*self.extent)
-        places = [(self.place(mark), self.style.number(mark)) for mark in marks]
+        places = [(self.place(mark), self.tick_label(mark)) for mark in marks]
         return [(place, text) for place, text in places if -1e-9 <= place <= 1 + 1e-9]
+
+    def tick_label(self, mark: float) -> str:
+        return self.style.number(mark)
 
     def headings(self) -> tuple[str, str]:
         has_folds = self.style.tree.n_children[self.ends].any()

@@ -9,12 +9,13 @@ from hornbeam.learners.registry import learner_of
 from hornbeam.rendering.figures.cards import Cards
 from hornbeam.rendering.figures.folding import fold
 from hornbeam.rendering.figures.left_right import left_right
-from hornbeam.rendering.figures.rows import encoded_truth, follow, samples
+from hornbeam.rendering.figures.rows import Labels, follow, samples
 from hornbeam.rendering.figures.sketch import BODY, START, Sketch, framed, small, stack, words
 from hornbeam.rendering.figures.slide import SLIDE_LEAVES, slide_of
 from hornbeam.rendering.figures.style import Style
 from hornbeam.rendering.figures.top_down import top_down
 from hornbeam.rendering.palette import MUTED, PAPER
+from hornbeam.table.dataset import NO_EXTRAS, Extras
 from hornbeam.wording import counted
 
 ORIENTATIONS = ("auto", "top-down", "left-right")
@@ -37,6 +38,7 @@ def sketch_tree(
     title: str | None = None,
     slide: bool = False,
     usual_leaves: int = MOST_LEAVES,
+    extras: Extras = NO_EXTRAS,
 ) -> Sketch:
     """The arguments are those of `plot_tree`. `usual_leaves` is the limit if they set none."""
     check_count("max_depth", max_depth, least=0)
@@ -59,10 +61,11 @@ def sketch_tree(
     if slide:
         cards = Cards(style, shown, {}, trail)
         remarks = [_trail_note(cards), *_decision_notes(cards), _folding_note(cards, "")]
+        remarks += ["Each p-value is that of the split that follows."] * _has_tests(cards)
         return slide_of(cards, *_heading(style, title), " ".join(filter(None, remarks)))
     at_splits = {}
     if values is not None:
-        at_splits = samples(tree, shown, values, encoded_truth(tree, y, len(values)))
+        at_splits = samples(tree, shown, values, Labels.of(tree, values, y, extras))
     cards = Cards(style, shown, at_splits, trail)
 
     body = _laid_out(cards, orientation)
@@ -119,6 +122,10 @@ def _decision_notes(cards: Cards) -> Iterator[str]:
         yield "A leaf predicts the class of least expected cost, not always the commonest."
 
 
+def _has_tests(cards: Cards) -> bool:
+    return bool(cards.style.tree.significance.size and cards.shown.children)
+
+
 def _folding_note(cards: Cards, advice: str) -> str:
     tree = cards.style.tree
     if not (folded := [node for node in cards.shown.ends if tree.n_children[node]]):
@@ -138,6 +145,8 @@ def notes(cards: Cards, width: float) -> Sketch:
     if cards.samples:
         lines.append(_chart_note(cards))
     lines += _decision_notes(cards)
+    if _has_tests(cards):
+        lines.append("Each p-value is adjusted for the number of columns that were tested.")
     if settings.shrinkage:
         lines.append("Predictions are shrunk towards those of the nodes above.")
     if settings.guide and shown.children:

@@ -60,7 +60,7 @@ def plot_pruning(model: Any, *, ax: Axes | None = None) -> Axes:
     ax.set_ylim(0, max(ax.get_ylim()[1], 1.05))
     ax.grid(axis="y", color=WASH)
     ax.set_axisbelow(True)
-    title = f"Error by size of tree, predicting {tree.targets[0].name}"
+    title = f"Error by size of tree, predicting {wording_of(tree).subject}"
     loss = f"{wording_of(tree).loss_name()}, relative to one leaf"
     name_chart(ax, title, _how_chosen(tree), "leaves", loss)
     add_key(ax, list(key.values()), list(key), loc="best")

@@ -21,11 +21,12 @@ from hornbeam.rendering.figures.charts import (
 from hornbeam.rendering.figures.painting import room
 from hornbeam.rendering.figures.regions import ColumnAxis, Span, tile
 from hornbeam.rendering.figures.registry import style_of
-from hornbeam.rendering.figures.rows import encoded_truth, follow
+from hornbeam.rendering.figures.rows import Labels, follow
 from hornbeam.rendering.figures.sketch import SMALL
 from hornbeam.rendering.figures.style import Style
 from hornbeam.rendering.palette import INK, MUTED, PAPER, tint
 from hornbeam.table.cells import format_cell
+from hornbeam.table.dataset import Extras
 from hornbeam.table.encoding import encode
 from hornbeam.tree.data import single_target
 from hornbeam.wording import series
@@ -45,6 +46,8 @@ def plot_regions(
     class_names: Iterable[Any] | None = None,
     fill_colors: Iterable[Any] | None = None,
     ax: Axes | None = None,
+    exposure: Any = None,
+    event: Any = None,
 ) -> Axes:
     """Draw the exact rectangles in which a tree predicts each outcome, and return the axes.
 
@@ -58,6 +61,7 @@ def plot_regions(
             without it, at the median or commonest value in X.
         feature_names, class_names, fill_colors: As for `plot_tree`.
         ax: The axes to draw on; by default those of a new figure.
+        exposure, event: Those that go with y, as for `fit`.
     """
     style = style_of(tree := single_target(model, "plot_regions"), locals())
     pair = _two_columns(style, columns)
@@ -65,7 +69,7 @@ def plot_regions(
     if X is None and y is not None:
         raise HornbeamError("y is given without X. Points need X, and y colours them.")
     values = None if X is None else encode(X, tree.schema, [*pair, *others], tree.profile)
-    truth = None if values is None else encoded_truth(tree, y, len(values))
+    truth = None if values is None else Labels.of(tree, values, y, Extras(None, exposure, event))[0]
     if isinstance(row, Mapping) and tree.schema.named:  # it need not have the two that are drawn
         row = {**row, **{tree.schema.names[at]: None for at in pair}}
     held = _typical_row(style, others, values) if row is None else follow(tree, row, X).values
@@ -182,7 +186,7 @@ def draw_rows(
     _scatter(ax, style, places, None if truth is None else truth[drawn], hollow)
 
     some = f"{len(drawn):,} of the {len(values):,} " if len(drawn) < len(values) else ""
-    coloured = "" if truth is None else f", coloured by their true {style.target}"
+    coloured = "" if truth is None else f", coloured by their true {style.wording.scale_name}"
     remarks = [f"Points are {some}rows{coloured}."]
     if not inside.all():
         remarks.append(f"Outliers beyond the axes: {np.count_nonzero(~inside):,}.")

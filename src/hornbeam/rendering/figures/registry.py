@@ -6,13 +6,22 @@ from typing import Any
 
 from hornbeam.outcomes.classes import Classes
 from hornbeam.outcomes.numbers import Numbers
+from hornbeam.outcomes.rates import Rates
 from hornbeam.outcomes.registry import entry_for
+from hornbeam.outcomes.survival import Survival
 from hornbeam.rendering.figures.class_style import ClassStyle
 from hornbeam.rendering.figures.number_style import NumberStyle
+from hornbeam.rendering.figures.rate_style import RateStyle
 from hornbeam.rendering.figures.style import Style
+from hornbeam.rendering.figures.survival_style import SurvivalStyle
 from hornbeam.tree.data import TreeData
 
-STYLES: dict[type, type[Style]] = {Classes: ClassStyle, Numbers: NumberStyle}
+STYLES: dict[type, type[Style]] = {
+    Classes: ClassStyle,
+    Numbers: NumberStyle,
+    Rates: RateStyle,
+    Survival: SurvivalStyle,
+}
 
 
 def style_of(tree: TreeData, arguments: Mapping[str, Any] | None = None) -> Style:

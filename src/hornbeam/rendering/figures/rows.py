@@ -2,18 +2,19 @@
 
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hornbeam.arrays import Floats, Ints
 from hornbeam.errors import HornbeamError
-from hornbeam.explanation.rows import encode_row, encode_rows
 from hornbeam.rendering.figures.folding import TreeTop
 from hornbeam.table.cells import format_cell
-from hornbeam.table.targets import encode_truth
+from hornbeam.table.dataset import Extras
+from hornbeam.table.targets import encode_frequency
 from hornbeam.tree.data import TreeData
 from hornbeam.tree.router import Reach
+from hornbeam.tree.rows import encode_row, encode_rows
 
 TAIL = 0.005  # the share of rows at each end that may be far enough out to squash the rest
 
@@ -26,6 +27,7 @@ class SplitRows:
     truth: Floats | None
     share: Floats
     branch: Ints
+    weight: Floats  # in a mean or a rate: the share, times any exposure
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,21 @@ class RowPath:
     share: dict[int, float]
 
 
-def encoded_truth(tree: TreeData, y: Any, n_rows: int) -> Floats | None:
-    return None if y is None else encode_truth(y, n_rows, tree.targets)[:, 0]
+class Labels(NamedTuple):
+    """Each row's class, number or rate, if those were given; its copies; and its exposure."""
+
+    truth: Floats | None
+    copies: Floats
+    exposure: Floats
+
+    @classmethod
+    def of(cls, tree: TreeData, values: Floats, y: Any, extras: Extras) -> "Labels":
+        ones, outcome = np.ones(len(values)), tree.outcome
+        if y is None or not len(values):
+            copies = encode_frequency(extras.frequency, len(values))
+            return cls(None, ones if copies is None else copies, ones)
+        data = tree.labelled(values, y, None, extras)
+        return cls(outcome.growth_targets(data.y)[:, 0], data.copies(), outcome.exposures(data.y))
 
 
 def extent(cells: Floats, cuts: Floats) -> tuple[float, float]:
@@ -53,16 +68,16 @@ def extent(cells: Floats, cuts: Floats) -> tuple[float, float]:
     return float(cuts.min(initial=low)), float(cuts.max(initial=high))
 
 
-def samples(
-    tree: TreeData, shown: TreeTop, values: Floats, truth: Floats | None
-) -> dict[int, SplitRows]:
+def samples(tree: TreeData, shown: TreeTop, values: Floats, labels: Labels) -> dict[int, SplitRows]:
     """The rows at each open split, sent down as `predict` sends them."""
-    found, arriving = {}, {0: Reach.root(len(values))}
+    root = Reach.root(len(values))._replace(share=labels.copies)
+    found, arriving, truth = {}, {0: root.take(root.share > 0)}, labels.truth
     for node in filter(shown.children.__contains__, shown.nodes):
         at = arriving.pop(node)
         cells = values[at.row, tree.column[node]].astype(np.float64)
         taken = tree.router.branches(node, cells)[0]
-        found[node] = SplitRows(cells, None if truth is None else truth[at.row], at.share, taken)
+        own, weight = None if truth is None else truth[at.row], at.share * labels.exposure[at.row]
+        found[node] = SplitRows(cells, own, at.share, taken, weight)
         arriving |= tree.router.children(values, node, at)
     return found
 

@@ -128,7 +128,8 @@ def _stretched(least: Floats, total: float) -> Floats:
 def _label(cards: Cards, node: int, width: float) -> Sketch:
     """A node's condition on one line, and a split's rate. Levels fold before text is cut."""
     style, is_split = cards.style, node in cards.shown.children
-    rate = small(f"· {glance}" if is_split and (glance := style.glance(node)) else "")
+    remarks = (style.glance(node), style.wording.significance(node)) if is_split else ()
+    rate = small(" ".join(f"· {remark}" for remark in remarks if remark))
     width -= rate.width + 12
     name, answer = "All rows", ""
     if (condition := cards.shown.branch.get(node)) is not None:

@@ -28,6 +28,8 @@ class SlideTable:
         if style.by_rate is None:
             readings = (cards.reading(node, alone=False) for node in ends)
             self._add(style.reading_name() or over_readings, readings)
+        for title, read in axis.further_readings().items():
+            self._add(title, map(read, ends))
         if style.chance(0):
             self._add("chance", map(style.chance, ends))
         self._add("rows", (style.size(node, unit=False) for node in ends))

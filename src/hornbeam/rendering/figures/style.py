@@ -1,9 +1,10 @@
 """The words, colours and bars of one tree's pictures. Each kind of target subclasses them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from typing import Any, ClassVar, TypeAlias
 
 from matplotlib.axes import Axes
@@ -12,8 +13,18 @@ from matplotlib.colors import to_hex
 from hornbeam.arrays import Floats, Ints
 from hornbeam.errors import HornbeamError, check_count, not_found, one_each
 from hornbeam.presentation.classes import rate_places
+from hornbeam.presentation.registry import wording_of
 from hornbeam.rendering import palette
-from hornbeam.rendering.figures.sketch import SMALL, Point, Sketch, words
+from hornbeam.rendering.figures.rows import SplitRows
+from hornbeam.rendering.figures.sketch import (
+    LINE_HEIGHT,
+    SMALL,
+    Point,
+    Sketch,
+    small,
+    stood_up,
+    words,
+)
 from hornbeam.table.cells import format_cell
 from hornbeam.table.schema import Column
 from hornbeam.tree.conditions import Condition, answer
@@ -58,9 +69,13 @@ class Style(ABC):
             return names
         return list(map(str, one_each("feature_names", self.feature_names, len(names), "column")))
 
+    @cached_property
+    def wording(self) -> Any:
+        return wording_of(self.tree)
+
     @property
     def target(self) -> str:
-        return self.tree.targets[0].name
+        return str(self.wording.subject)
 
     @cached_property
     def classes(self) -> list[str]:
@@ -103,6 +118,10 @@ class Style(ABC):
     def headline(self, node: int) -> str:
         """What a leaf is labelled with."""
         return self.outcome(self.tree.value[node])
+
+    def diagram_label(self, node: int) -> str:
+        """What a leaf is labelled with, where no key says what the figures are."""
+        return str(self.outcome(self.tree.value[node]))
 
     def split_remark(self, node: int) -> str:
         """What a split shows of its rows' targets, in words."""
@@ -161,10 +180,10 @@ class Style(ABC):
 
     @cached_property
     def class_colours(self) -> list[str]:
-        count = len(self.tree.classes)
-        if self.fill_colors is None or not count:
-            return [palette.class_colour(position) for position in range(count)]
-        colours = one_each("fill_colors", self.fill_colors, count, "class")
+        n_classes = len(self.tree.classes)
+        if self.fill_colors is None or not n_classes:
+            return [palette.class_colour(position) for position in range(n_classes)]
+        colours = one_each("fill_colors", self.fill_colors, n_classes, "class")
         try:
             return [to_hex(colour) for colour in colours]
         except ValueError as error:
@@ -182,7 +201,7 @@ class Style(ABC):
         """For rows with these targets, each one's colour and the position of its marker."""
 
     @abstractmethod
-    def pieces(self, truth: Floats, share: Floats, bar: Ints, n_bars: int) -> list[Pieces]:
+    def pieces(self, truth: Floats, rows: SplitRows, bar: Ints, n_bars: int) -> list[Pieces]:
         """The bars of a histogram, given each row's bar."""
 
     @abstractmethod
@@ -228,6 +247,35 @@ class LeafAxis(ABC):
     def draw(self, node: int, length: float, breadth: float) -> Sketch:
         """A node's bar, lying down."""
 
+    def further_readings(self) -> dict[str, Callable[[int], str]]:
+        """More columns for a table, by their headings."""
+        return {}
+
+    def in_row(self, node: int, length: float, breadth: float) -> Sketch:
+        """The same, where its line of a table can be as tall as it likes."""
+        return self.draw(node, length, breadth)
+
+    def upright(self, node: int, length: float, breadth: float) -> Sketch:
+        """The same, standing up. Any labels hang below its `length`, level with the captions."""
+        return stood_up(self.draw(node, length, breadth))
+
+    @property
+    def upright_ticks(self) -> list[tuple[float, str]]:
+        return self.ticks
+
+    @property
+    def upright_captions(self) -> list[str]:
+        return []
+
+    @staticmethod
+    def caption_tops(bottom: float) -> Iterator[float]:
+        return count(bottom + 3, SMALL * LINE_HEIGHT)
+
+    @property
+    def widest_label(self) -> float:
+        """Of those that stand at the ticks."""
+        return max((small(text).width for _, text in self.ticks), default=0)
+
     @abstractmethod
     def summed_up(self, node: int, heading: Sketch) -> list[Sketch]:
         """A split's heading, with a glance at the node's rows."""
@@ -253,12 +301,12 @@ class LeafAxis(ABC):
             return exact_percent(cutoff.chance)
         return str(self.style.rate(self.threshold))
 
-    def grid(self, length: float, breadth: float) -> Sketch:
+    def grid(self, length: float, breadth: float, upright: bool = False) -> Sketch:
         """A line across all the bars at each tick."""
         grid, colour = Sketch(length, breadth), palette.tint(palette.LINE, 0.6)
-        for place, _ in self.ticks:
+        for place, _ in self.upright_ticks if upright else self.ticks:
             grid.line((place * length, 0), (place * length, breadth), colour)
-        return grid
+        return stood_up(grid) if upright else grid
 
 
 def tick_text(column: Column, cell: float) -> str:

@@ -13,7 +13,6 @@ from hornbeam.rendering.figures.sketch import (
     Sketch,
     small,
     stack,
-    stood_up,
     words,
 )
 from hornbeam.rendering.palette import INK, MUTED
@@ -24,6 +23,7 @@ EVEN_PITCH = 100.0
 BEND = 38.0  # the height in which a branch moves sideways
 STEM = 9.0  # of branch above and below an answer
 BAR_LENGTH, BAR_BREADTH = 76.0, 26.0
+AXIS_MARGIN = 6.0
 
 
 def top_down(cards: Cards) -> Sketch:
@@ -76,8 +76,9 @@ def top_down(cards: Cards) -> Sketch:
         picture.place(answer, x[node], answer_top[depth[node]], across=MIDDLE)
 
     bars_top = baseline + 10
-    picture.place(axis, 0, bars_top + BAR_LENGTH / 2, down=MIDDLE)
-    picture.place(stood_up(cards.axis.grid(BAR_LENGTH, right - axis.width)), axis.width, bars_top)
+    picture.place(axis, 0, bars_top - AXIS_MARGIN)
+    grid = cards.axis.grid(BAR_LENGTH, right - axis.width, upright=True)
+    picture.place(grid, axis.width, bars_top)
     for node, foot in feet.items():
         picture.place(foot, x[node], bars_top, across=MIDDLE)
     if (threshold := cards.axis.threshold) is not None:
@@ -131,14 +132,17 @@ def _foot(cards: Cards, node: int) -> Sketch:
         readings.append((f"chance {chance}", INK))
     lines = [words(text, SMALL, colour, width=104, align=MIDDLE) for text, colour in readings]
     figures = stack([stack(lines), small(cards.size(node)), small(style.impurity_of(node))], 2)
-    return stack([stood_up(cards.axis.draw(node, BAR_LENGTH, BAR_BREADTH)), figures], 7)
+    return stack([cards.axis.upright(node, BAR_LENGTH, BAR_BREADTH), figures], 7)
 
 
 def _axis(cards: Cards) -> Sketch:
-    """The ticks' labels, in a sketch whose middle is the middle of the bars."""
-    ticks = [(place, small(text)) for place, text in cards.axis.ticks]
-    width = max((label.width for _, label in ticks), default=0)
-    axis = Sketch(width + 4, BAR_LENGTH + 12)
+    """The ticks' labels and any captions, in a sketch that starts a margin above the bars."""
+    ticks = [(place, small(text)) for place, text in cards.axis.upright_ticks]
+    captions = [words(x, SMALL, MUTED, width=60, most_lines=1) for x in cards.axis.upright_captions]
+    width = max((label.width for label in (*(x for _, x in ticks), *captions)), default=0)
+    axis, bottom = Sketch(width + 4, BAR_LENGTH + 2 * AXIS_MARGIN), AXIS_MARGIN + BAR_LENGTH
     for place, label in ticks:
-        axis.place(label, width, 6 + (1 - place) * BAR_LENGTH, across=END, down=MIDDLE)
+        axis.place(label, width, bottom - place * BAR_LENGTH, across=END, down=MIDDLE)
+    for caption, y in zip(captions, cards.axis.caption_tops(bottom), strict=False):
+        axis.place(caption, width, y, across=END)
     return axis

@@ -14,6 +14,7 @@ from hornbeam.rendering.figures.picture import sketch_tree
 from hornbeam.rendering.figures.registry import style_of
 from hornbeam.rendering.figures.sketch import BODY
 from hornbeam.rendering.figures.slide import HEIGHT, WIDTH
+from hornbeam.table.dataset import Extras
 from hornbeam.tree.data import single_target
 
 LARGEST_SCALE = 2.0
@@ -49,6 +50,9 @@ def plot_tree(
     fontsize: float | None = None,
     fill_colors: Iterable[Any] | None = None,
     slide: bool = False,
+    frequency: Any = None,
+    exposure: Any = None,
+    event: Any = None,
 ) -> list[Text]:
     """Draw a tree, and return its labels. The figure grows if the tree needs more room.
 
@@ -76,11 +80,13 @@ def plot_tree(
         fill_colors: A Matplotlib colour for each class.
         slide: Fill a 16:9 slide with up to 16 leaves, in text of at least 12 points and without
             histograms. Unless `ax` is given, it gets a new figure of 13.33 by 7.5 inches.
+        frequency, exposure, event: Those of the rows of X, as for `fit`.
     """
     if fontsize is not None and not (isinstance(fontsize, Real) and 0 < fontsize < math.inf):
         raise HornbeamError(f"fontsize must be None or a positive number, not {fontsize!r}.")
     style = style_of(single_target(decision_tree, "plot_tree"), locals())
     limits: dict[str, Any] = {"max_depth": max_depth, "max_leaves": max_leaves, "slide": slide}
+    limits["extras"] = Extras(frequency, exposure, event)
     sketch = sketch_tree(style, X, y, row=row, orientation=orientation, title=title, **limits)
     if ax is None:
         from matplotlib import pyplot

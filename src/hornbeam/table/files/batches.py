@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from hornbeam.table.arrow import Cells
 from hornbeam.table.conventions import KEY, SETTLED
-from hornbeam.table.files.blocks import Block, Request, concatenated, without_last_empty_rows
+from hornbeam.table.files.blocks import Block, Lines, Request, concatenated, without_last_empty_rows
 from hornbeam.table.files.columns import ColumnReader
 from hornbeam.table.files.formats.opening import FilePath, label_of, opened
 from hornbeam.table.files.names import NameIndex, find_columns, match_columns
@@ -27,7 +27,9 @@ class Batch:
     kept: pa.Table  # as the file has them
     truth: Cells | None  # the target, if it was asked for and the file has it
     weights: Cells | None  # likewise
-    typed: bool = False  # the file declares its columns' types
+    typed: bool  # the file declares its columns' types
+    beside: pa.Table  # those of the further columns asked for that the file has
+    lines: Lines
 
 
 def read_batches(
@@ -39,6 +41,7 @@ def read_batches(
     needed: Sequence[int] | None = None,
     target: Target | None = None,
     weight: str | None = None,
+    beside: Sequence[Column] = (),
     keep: Sequence[str] | Literal["all"] = (),
     on_note: Callable[[str], object] | None = None,
     whole: bool = False,
@@ -70,7 +73,7 @@ def read_batches(
             if whole:
                 block = without_totals(block, reader)
             converter = converter or _Converter(
-                block, reader, schema, profile, needed, target, weight, keep
+                block, reader, schema, profile, needed, target, weight, beside, keep
             )
             batch = converter.convert(block)
             _pass_on(request, on_note)
@@ -106,6 +109,7 @@ class _Converter:
         needed: Sequence[int],
         target: Target | None,
         weight: str | None,
+        beside: Sequence[Column],
         keep: Sequence[str] | Literal["all"],
     ) -> None:
         names, source, request = first.table.column_names, reader.source, reader.request
@@ -116,6 +120,8 @@ class _Converter:
         )
         self._truth = target.column if target and self._truth_source is not None else None
         self._weight = weight and NameIndex(names).get(weight)
+        found = ((NameIndex(names).get(column.name), column) for column in beside)
+        self._beside = [(name, column) for name, column in found if name]
         if keep == "all":
             self._kept = first.named_or_filled(source.unnamed)
         else:
@@ -144,6 +150,13 @@ class _Converter:
             truth,
             weights,
             self._reader.source.typed,
+            _table(
+                [values(*each) for each in self._beside],
+                [column.name for _, column in self._beside],
+                block,
+                {KEY: SETTLED},
+            ),
+            Lines(block.lines, self._reader.source.unit),
         )
 
 

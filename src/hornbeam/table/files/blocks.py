@@ -1,6 +1,7 @@
 """The form in which every format hands over its rows."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import TypeVar
@@ -10,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hornbeam.arrays import Array
-from hornbeam.errors import MAX_COLUMNS, HornbeamError
+from hornbeam.errors import MAX_COLUMNS, HornbeamError, RowError
 from hornbeam.table.arrow import Cells, is_known, without
 from hornbeam.table.files.notes import Notes
 from hornbeam.table.files.options import ReadOptions
@@ -35,6 +36,25 @@ class Request:
     sought: Sequence[str] = ()  # the columns that it must have, which help to find the sheet
     measured: Sequence[str] | None = None  # a tree's columns in which a word is an error
     keeps_empty_rows: bool = False  # an answer is wanted for each row
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Where in their file some rows stand."""
+
+    numbers: Array
+    unit: str  # "line" or "row"
+
+    def where(self, kept: Array) -> "Lines":
+        return Lines(self.numbers[kept], self.unit)
+
+    @contextmanager
+    def in_errors(self) -> Iterator[None]:
+        """Have an error about one of these rows name its line."""
+        try:
+            yield
+        except RowError as error:
+            raise HornbeamError(error.at(f"{self.unit} {self.numbers[error.row]:,}")) from None
 
 
 @dataclass(frozen=True)

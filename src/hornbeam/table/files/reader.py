@@ -19,7 +19,7 @@ from hornbeam.table.arrow import (
     without,
 )
 from hornbeam.table.conventions import KEY, READ, largest, metadata_of
-from hornbeam.table.files.blocks import ROW_WEIGHT, Block, Request, concatenated, trimmed
+from hornbeam.table.files.blocks import ROW_WEIGHT, Block, Lines, Request, concatenated, trimmed
 from hornbeam.table.files.columns import ColumnReader, TextColumn
 from hornbeam.table.files.formats.opening import FilePath, label_of, opened
 from hornbeam.table.files.guessing import (
@@ -43,6 +43,7 @@ class Reading:
     table: pa.Table
     notes: tuple[str, ...]
     warnings: tuple[str, ...]  # the notes that could hide a misreading
+    lines: Lines
 
 
 def read_table(
@@ -145,7 +146,8 @@ def read(
         request.notes.say(f"The rows' weights are in the column {quoted(ROW_WEIGHT)}.", warn=True)
     fields = [_field(name, cells, reader) for name, cells in zip(names, columns, strict=True)]
     table = pa.Table.from_arrays(columns, schema=pa.schema(fields, {KEY: READ}))
-    return Reading(table, tuple(request.notes.take()), tuple(request.notes.warnings()))
+    notes = tuple(request.notes.take()), tuple(request.notes.warnings())
+    return Reading(table, *notes, Lines(block.lines, source.unit))
 
 
 def _field(name: str, cells: Cells, reader: ColumnReader) -> pa.Field:

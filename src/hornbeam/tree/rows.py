@@ -1,4 +1,4 @@
-"""Rows to be explained, encoded so that an unknown category can still be named."""
+"""Rows that are encoded so that an unknown category can still be named."""
 
 import math
 from collections.abc import Mapping
