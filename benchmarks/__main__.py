@@ -9,6 +9,7 @@ PARTS = [
     "predicting",
     "pruning",
     "lookahead",
+    "statistical",
     "starting",
     "scaling",
     "automatic",

@@ -48,6 +48,7 @@ def main():
         show(hornbeam.DecisionTreeRegressor(n_jobs=2), X, y * 0)
     with engine_path("counted by threads, then packed"):
         show(hornbeam.DecisionTreeRegressor(), X, y, w)
+        show(hornbeam.RateTree(), X, y, w)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from hornbeam.codes import DEFAULT_ALGORITHM, Algorithm, CriterionName
 
 # The engine knows bounds on these criteria's gains. Lookahead and clusters take no others.
 HISTOGRAM_CRITERIA = "gini", "entropy", "squared_error"
+RATE_CRITERIA = "rate", "survival"  # it knows a bound for these too
 BUILT_IN_GUIDE = "auto"
 
 

@@ -212,7 +212,7 @@ def test_p_values_too_small_for_a_float_are_still_compared_and_shown():
     many = special.logsumexp(terms, axis=0) - statistic / 2
     statistic[2], many = 3_500, np.delete(many, 2)
     assert np.delete(log_tail(statistic, np.full(5, 800.0)), 2) == pytest.approx(many, abs=1e-6)
-    assert adjusted(-5_000, 4) == -5_000 + math.log(4)
+    assert adjusted(np.array(-5_000.0), 4) == -5_000 + math.log(4)
     logs = -5_000, math.log(9.99e-7), math.log(0.04996), math.log(0.0123)
     assert list(map(probability, logs)) == ["3.4e-2172", "1.0e-6", "0.04996", "0.012"]
     x = np.arange(20_000.0)

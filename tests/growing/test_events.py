@@ -7,7 +7,7 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 import pytest
-from engine_paths import awkward_table
+from engine_paths import PATHS, awkward_table, engine_path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import special, stats
@@ -133,9 +133,9 @@ def test_the_first_cut_lowers_the_deviance_most(seed):
     )
 
 
-@settings(max_examples=80)
-@given(st.integers(0, 10**6), st.booleans())
-def test_the_engine_grows_the_tree_of_plain_cart(seed, is_survival):
+@settings(max_examples=300)
+@given(st.integers(0, 10**6), st.booleans(), st.sampled_from(list(PATHS)))
+def test_the_engine_grows_the_tree_of_plain_cart(seed, is_survival, path):
     X, y, exposure, weights, categorical = awkward_events(seed)
     limits = {
         "min_samples_split": 6,
@@ -153,9 +153,21 @@ def test_the_engine_grows_the_tree_of_plain_cart(seed, is_survival):
         y, extras = exposure, Extras(event=y > 0)
     recipe = model.__hornbeam_recipe__()
     data = recipe.outcome.for_training(recipe.encode(X, y, weights, None, extras))
-    tree = recipe.learn(data)
+    with engine_path(path):
+        tree = recipe.learn(data)
     plain = cart.grow(data, tree.settings, tree.profile)
     assert tree.predict(X) == pytest.approx(plain.predict(X))
+
+
+@pytest.mark.parametrize("unit", [1e-12, 1, 1e12])
+def test_histograms_and_the_unit_of_exposure_change_nothing(unit):
+    X, y, years = claims(0, 30_000)
+    X["town"] = pd.Categorical(np.arange(len(X)) % 17)
+    X["km"] = X["km"].where(X.index % 9 > 0)
+    model = RateTree(max_depth=7, min_samples_leaf=3)
+    with engine_path("sorted lists"):
+        expected = model.fit(X, y, years).apply(X)
+    assert (model.fit(X, y, years * unit).apply(X) == expected).all()
 
 
 def follow_up(seed, n_rows=60):

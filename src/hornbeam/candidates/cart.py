@@ -16,7 +16,7 @@ from hornbeam.growing.fast_cart import KERNEL_CRITERIA
 from hornbeam.growing.nodes import Node, Split
 from hornbeam.kernels.records import root_node
 from hornbeam.native.types import Record
-from hornbeam.settings import HISTOGRAM_CRITERIA
+from hornbeam.settings import HISTOGRAM_CRITERIA, RATE_CRITERIA
 from hornbeam.tree.conditions import Condition, level_conditions
 
 
@@ -86,7 +86,7 @@ class CartSearch(Search):
         """Whether the engine is sure to find the best of the splits that are listed as allowed."""
         if not node.has_sets(column):
             return not (self.engine.by_medians and self.settings.monotonic_cst)
-        by_one_order = self.settings.criterion not in HISTOGRAM_CRITERIA
+        by_one_order = self.settings.criterion not in (*HISTOGRAM_CRITERIA, *RATE_CRITERIA)
         return not by_one_order and len(node.levels(column)[0]) <= FEW_LEVELS
 
     def _subsets(self, node: Node, column: int) -> list[Split]:

@@ -16,18 +16,10 @@ from hornbeam.growing.forced import ForcedSplit, force_splits
 from hornbeam.growing.lookahead import Lookahead
 from hornbeam.growing.monotonic import within_constraints
 from hornbeam.native.types import Record
-from hornbeam.settings import Settings
+from hornbeam.settings import HISTOGRAM_CRITERIA, RATE_CRITERIA, Settings
 from hornbeam.tree.data import TreeData
 
-KERNEL_CRITERIA = (
-    "gini",
-    "entropy",
-    "squared_error",
-    "absolute_error",
-    "poisson",
-    "rate",
-    "survival",
-)
+KERNEL_CRITERIA = *HISTOGRAM_CRITERIA, *RATE_CRITERIA, "absolute_error", "poisson"
 TIED_DIGITS = 10
 DEEPER = 2  # how many times as deep each further look goes
 

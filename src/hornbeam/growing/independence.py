@@ -1,86 +1,115 @@
-"""The tests of a conditional tree: is each column independent of the target, at one node?"""
+"""The tests of a conditional tree: is each column independent of the target, at a node?"""
 
-import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammaincc, gammaln
 
 from hornbeam.arrays import Floats, Ints
+from hornbeam.growing.engine.local import THREADED_CELLS
 from hornbeam.growing.engine.problem import unordered_levels
 from hornbeam.growing.nodes import ColumnTest
-from hornbeam.kernels.association import Responses, Room, associate
+from hornbeam.kernels.association import Responses, associate, group_by_value, new_room
 from hornbeam.kernels.matrix import as_matrix
+from hornbeam.kernels.records import SLOTS
+from hornbeam.kernels.sorting import new_sorter
 from hornbeam.outcomes.base import Outcome
 from hornbeam.table.dataset import Dataset
 from hornbeam.table.schema import Profile
+from hornbeam.threads import map_threads, stop_if_abandoned
 
 TIE = 1e-9  # relative, between logarithms of p-values
 UNDERFLOW = 1e-280
 FRACTION_TERMS = 12
+CELLS_PER_CALL = 2**25
 
 
 @dataclass(frozen=True)
 class Tests:
-    """Those of the columns that can be tested."""
+    """By node and column. A column that cannot be tested has no freedom, and a `log_p` of 1."""
 
-    columns: Ints
     statistic: Floats
     freedom: Floats
     log_p: Floats
+    log_adjusted: Floats
 
-    def in_order(self) -> Ints:
-        """Their places, from the least p-value up. Ties go to the first column."""
-        order = np.argsort(self.log_p, kind="stable")
-        ranked = self.log_p[order]
-        is_new = np.append(True, ranked[1:] - ranked[:-1] > TIE * (1 - ranked[1:]))
-        return order if is_new.all() else order[np.lexsort((order, is_new.cumsum()))]
+    def in_order(self, most: int) -> Ints:
+        """Each node's first few columns, from the least p-value up. Ties go to the first column."""
+        left, found = self.log_p.copy(), []
+        for _ in range(min(most, left.shape[1])):
+            least = left.min(axis=1, keepdims=True)
+            found.append((left <= least + TIE * (1 - least)).argmax(axis=1))
+            left[np.arange(len(left)), found[-1]] = np.inf
+        return np.stack(found, axis=1)
 
-    def __getitem__(self, at: int) -> ColumnTest:
-        log_p, n_tested = float(self.log_p[at]), len(self.columns)
-        statistic, freedom = float(self.statistic[at]), int(self.freedom[at])
-        return ColumnTest(statistic, freedom, log_p, adjusted(log_p, n_tested), n_tested)
+    def at(self, node: int, column: int) -> ColumnTest:
+        statistic, freedom, log_p, log_adjusted = (x[node, column] for x in vars(self).values())
+        n_tested = int(np.count_nonzero(self.freedom[node]))
+        return ColumnTest(
+            float(statistic), int(freedom), float(log_p), float(log_adjusted), n_tested
+        )
+
+
+class Groups(NamedTuple):
+    """A node's rows by their value in one column, in order, with any gaps last."""
+
+    of_row: Ints
+    values: Floats
+    sums: Floats  # each group's rows, weight and slots
 
 
 class Tester:
     """Tests the columns of one training table, at any nodes."""
 
-    def __init__(self, data: Dataset, outcome: type[Outcome], profile: Profile) -> None:
-        target, self.y = (plain := outcome.stand_in(data)).targets[0], plain.y[:, 0]
-        self.n_classes = 0 if target.ordered else len(target.classes)
+    def __init__(
+        self, data: Dataset, outcome: type[Outcome], profile: Profile, threads: int = 1
+    ) -> None:
+        target, y = (plain := outcome.stand_in(data)).targets[0], plain.y[:, 0]
         if target.ordered:
-            self.y = np.argsort(target.shown)[data.strata] * 1.0
-        self.weights = data.row_weights() / data.row_weights().max()
-        self.squares = self.weights**2 / data.copies()
-        n_levels, n_slots = unordered_levels(data.schema), self.n_classes or 1
-        # Powers of two lose no digits, and keep the squares of any cells within a float's range.
-        units = np.ldexp(0.5, np.frexp(list(map(profile.size, range(len(n_levels)))))[1])
-        self._table = as_matrix(data.values), n_levels, units
-        sums = np.zeros((n_levels.max() + 1, n_slots + 1))
-        self._room = Room(np.empty(len(data)), np.empty(n_slots), np.empty(n_slots), sums)
+            y = np.argsort(target.shown)[data.strata] * 1.0
+        # Two classes have the same statistic as the numbers 0 and 1 do.
+        n_classes = 0 if target.ordered or len(target.classes) <= 2 else len(target.classes)
+        n_levels, weights = unordered_levels(data.schema), data.row_weights()
+        scales = _scales([*map(profile.size, range(len(n_levels))), np.abs(y).max(), weights.max()])
+        rows = y * (1 if n_classes else scales[-2]), weights * scales[-1], data.copies()
+        self.table = Responses(as_matrix(data.values), n_levels, scales[:-2], *rows, n_classes)
+        self._rooms = [new_room(self.table, len(data)) for _ in range(max(threads, 1))]
+        self._sorter = new_sorter(len(data))
 
-    def responses(self, rows: Ints) -> Responses:
-        y, weight = self.y[rows], self.weights[rows]
-        if self.n_classes:
-            slot, amount = y.astype(np.uint32), weight
-        else:
-            y -= y[0]
-            y /= np.abs(y).max() or 1
-            y -= weight @ y / weight.sum()
-            slot, amount = np.zeros(len(rows), np.uint32), weight * y
-        numbers = rows.astype(np.uint32)
-        return Responses(numbers, weight, self.squares[rows], slot, amount, y, self.n_classes)
-
-    def tests(self, responses: Responses) -> Tests:
-        """The statistic is `n - 1` times the sum of the squared canonical correlations.
+    def tests(self, order: Ints, ranges: Ints) -> Tests:
+        """At each range of `order`: `n - 1` times the sum of the squared canonical correlations.
 
         With sample weights, `n` is the number of rows of equal weight that they are worth.
         """
-        found = np.zeros((len(self._table[1]), 3))
-        associate(*self._table, responses, self._room, found)
-        correlation, freedom, n_rows = found[columns := found[:, 1].nonzero()[0]].T
-        statistic = np.maximum(n_rows - 1, 0) * correlation
-        return Tests(columns, statistic, freedom, log_tail(statistic, freedom))
+        n_columns = len(self.table.n_levels)
+        found, cells = np.zeros((len(ranges), n_columns, 3)), np.diff(ranges).sum() * n_columns
+        threads = min(len(self._rooms), n_columns) if cells > THREADED_CELLS else 1
+
+        def test(thread: int) -> None:
+            columns = np.arange(thread, n_columns, threads)
+            for some in np.array_split(columns, 1 + cells // CELLS_PER_CALL):
+                stop_if_abandoned()
+                associate(self.table, order, ranges, some, self._rooms[thread], found)
+
+        map_threads(test, range(threads), threads if threads > 1 else 0)
+        correlation, freedom, n_rows = found.transpose(2, 0, 1)
+        statistic, is_tested = np.maximum(n_rows - 1, 0) * correlation, freedom > 0
+        log_p = np.ones_like(statistic)
+        log_p[is_tested] = log_tail(statistic[is_tested], freedom[is_tested])
+        return Tests(statistic, freedom, log_p, adjusted(log_p, is_tested.sum(1, keepdims=True)))
+
+    def groups(self, rows: Ints, column: int) -> Groups:
+        n_levels, width = self.table.n_levels[column], SLOTS + (self.table.n_classes or 1)
+        most = min(len(rows), n_levels + 1) if n_levels else len(rows)
+        found = np.empty(len(rows), np.uint32), np.empty(most), np.zeros((most, width))
+        count = group_by_value(self.table, rows, column, self._rooms[0], self._sorter, *found)
+        return Groups(found[0], found[1][:count], found[2][:count])
+
+
+def _scales(sizes: list[float]) -> Floats:
+    """Powers of two, which lose no digits, and keep any squares within a float's range."""
+    return np.ldexp(2.0, -np.frexp(sizes)[1].clip(-1000))
 
 
 def log_tail(statistic: Floats, freedom: Floats) -> Floats:
@@ -96,8 +125,9 @@ def log_tail(statistic: Floats, freedom: Floats) -> Floats:
     return logs
 
 
-def adjusted(log_p: float, n_tested: int) -> float:
+@np.errstate(divide="ignore", invalid="ignore")
+def adjusted(log_p: Floats, n_tested: Ints) -> Floats:
     """The logarithm of `1 - (1 - p) ** m`: the chance that any of m tests would do as well."""
-    if (p := math.exp(log_p)) < UNDERFLOW:
-        return log_p + math.log(n_tested)
-    return math.log(-math.expm1(n_tested * math.log1p(-p))) if p < 1 else 0.0
+    p = np.exp(np.minimum(log_p, 0))
+    logs = np.log(-np.expm1(n_tested * np.log1p(-p)))
+    return np.where(p < UNDERFLOW, log_p + np.log(n_tested), np.where(p < 1, logs, 0))

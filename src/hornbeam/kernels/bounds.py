@@ -12,6 +12,8 @@ from hornbeam.kernels.gain import balance, gain_to_beat, log_term
 from hornbeam.kernels.records import SLOTS, SQUARES, WEIGHT, Rules, Search
 from hornbeam.native.decorators import helper, inlined
 
+NO_EXPOSURE = 1e-300  # less than any row has, but with a logarithm
+
 
 @inlined
 def _squares_bound(
@@ -88,10 +90,25 @@ def _number_bound(search: Search, before: Floats, after: Floats, total: Floats) 
     return corners  # type: ignore[no-any-return]
 
 
+@inlined
+def _rate_bound(
+    search: Search, before: Floats, after: Floats, total: Floats, logs: Floats
+) -> float:
+    """The corners are those of the stretch's events and its exposure, each all left or right."""
+    most = -math.inf
+    for corner in range(4):
+        events = after[SLOTS] if corner & 1 else before[SLOTS]
+        exposure = max(after[WEIGHT] if corner >> 1 else before[WEIGHT], NO_EXPOSURE)
+        most = max(most, log_term(events, total[SLOTS], exposure, search.weight, logs))
+    return most - search.likelihood  # type: ignore[no-any-return]
+
+
 @helper
 def gain_bound(
     search: Search, rules: Rules, before: Floats, after: Floats, total: Floats, logs: Floats
 ) -> float:
+    if rules.zero_rates:
+        return _rate_bound(search, before, after, total, logs)
     if not rules.classes:
         return _number_bound(search, before, after, total)
     bound = _squares_bound(search, rules, before, after, total)

@@ -101,7 +101,7 @@ def grow_from_histograms(
         else:
             low, high, weight, weighted_sum = measure_targets(problem, members)
             if low < high:
-                node.centre = 0.0 if rules.classes else weighted_sum / weight
+                node.centre = 0.0 if rules.classes or rules.logs else weighted_sum / weight
                 node.rebuilt, node.ancestor_weight, node.ancestor_squares = True, 0.0, 0.0
                 count(problem, rules, layout, bins, members, node.centre, counts, histogram)
                 continue

@@ -75,7 +75,8 @@ def open_histogram(search: Search, rules: Rules, node: Node, total: Float64s, ba
         return False
     if rules.classes:
         return search.risk > NEARLY_PURE * node.ancestor_weight  # type: ignore[no-any-return]
-    return search.risk * MOST_CANCELLATION > node.ancestor_squares  # type: ignore[no-any-return]
+    spread = squares - total[SLOTS] ** 2 / search.weight
+    return spread * MOST_CANCELLATION > node.ancestor_squares  # type: ignore[no-any-return]
 
 
 @helper
@@ -209,6 +210,8 @@ def refine(
         weight = batch.weight[at] = rows.weights[row] if len(rows.weights) else 1.0
         if rules.one_slot:
             batch.residual[at] = weight * (rows.y[row] - search.centre - mean)
+        elif rules.zero_rates:
+            batch.slot[at, 0], batch.amount[at, 0] = 0, weight * rows.y[row]
         else:
             batch.slot[at, 0], batch.amount[at, 0] = rows.y[row], weight
         sorter.keys[at], sorter.ids[at] = rows.values[row], at

@@ -42,6 +42,8 @@ def key_levels(search: Search, rules: Rules, scratch: Scratch, n_groups: int, sl
     statistics, sorter = scratch.groups.statistics, scratch.sorter
     mean = scratch.batch.total[slot] / search.weight
     spread = 1.0 if rules.classes else math.sqrt(abs(search.risk) / search.weight)
+    if rules.zero_rates:  # whose unit of exposure may be any
+        spread = mean
     for group in range(n_groups):
         rate = statistics[group, slot] / statistics[group, WEIGHT]
         key = np.rint((rate - mean) / spread * GRID)

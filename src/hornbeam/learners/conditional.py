@@ -7,6 +7,7 @@ from hornbeam.learners.cart import Cart
 from hornbeam.learners.parameters import Parameter, above_zero
 from hornbeam.outcomes.base import Outcome
 from hornbeam.settings import Settings
+from hornbeam.threads import thread_count
 from hornbeam.tree.data import TreeData
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ class Conditional(Learner):
     def learn(self, table: Any, settings: Settings, options: Options) -> TreeData:
         from hornbeam.growing.conditional import grow
 
-        return grow(table.present(), settings)
+        return grow(table.present(), settings, thread_count(options.n_jobs))
 
     def search(self, replay: "Replay") -> "Search":
         from hornbeam.candidates.conditional import ConditionalSearch

@@ -11,7 +11,7 @@ from hornbeam.kernels.records import RULES, Problem, new_record
 from hornbeam.native.types import Record
 from hornbeam.outcomes.registry import outcome_of
 from hornbeam.outcomes.sums import NO_WEIGHTS
-from hornbeam.settings import HISTOGRAM_CRITERIA, Settings
+from hornbeam.settings import HISTOGRAM_CRITERIA, RATE_CRITERIA, Settings
 from hornbeam.table.dataset import Dataset
 from hornbeam.table.schema import Schema, Target
 
@@ -104,7 +104,7 @@ def make_rules(
 
 def centre_for(rules: Record, typical_target: float) -> float:
     """What a histogram subtracts from the target, so that its sums of squares lose no digits."""
-    return 0.0 if rules["classes"] else typical_target
+    return 0.0 if rules["classes"] or rules["logs"] else typical_target
 
 
 def changed(rules: Record, **fields: float) -> Record:
@@ -118,7 +118,7 @@ def changed(rules: Record, **fields: float) -> Record:
 def suits_histograms(settings: Settings, n_targets: int) -> bool:
     """Whether bounds are known for this search. Any other is done from sorted lists alone."""
     return (
-        settings.criterion in HISTOGRAM_CRITERIA
+        settings.criterion in (*HISTOGRAM_CRITERIA, *RATE_CRITERIA)
         and n_targets == 1
         and settings.splitter == "best"
         and settings.max_features is None
