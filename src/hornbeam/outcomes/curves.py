@@ -94,7 +94,9 @@ class LifeTable:
 
     def nelson_aalen(self, times: Floats) -> Floats:
         """The cumulative hazard, in steps."""
-        return np.append(0, self.hazards.cumsum())[np.searchsorted(self.times, times, "right")]
+        distinct, own = np.unique(times, return_inverse=True)
+        steps = np.searchsorted(self.times, distinct, "right")
+        return np.append(0, self.hazards.cumsum())[steps][own]
 
     def exposures(self, times: Floats) -> Floats:
         """The cumulative hazard in straight pieces, which end at each event's time, as in rpart.
@@ -118,8 +120,9 @@ class LifeTable:
         hazards = self.events[self.events > 0] / (
             np.bincount(piece, self.leaving * part) + outliving
         )
-        piece, part = place(times)
-        return np.asarray(np.append(0, hazards.cumsum())[piece] + hazards[piece] * part)
+        distinct, own = np.unique(times, return_inverse=True)  # searches in order are far quicker
+        piece, part = place(distinct)
+        return np.asarray(np.append(0, hazards.cumsum())[piece] + hazards[piece] * part)[own]
 
 
 def concordance(times: Floats, is_event: Flags, risks: Floats, weights: Floats) -> float:
