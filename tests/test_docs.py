@@ -13,7 +13,7 @@ import hornbeam
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-PUBLIC_TABLE = "lending-club.csv.gz"
+PUBLIC_TABLES = "lending-club.csv.gz", "housing-satisfaction.csv", "motor-claims.csv", "veteran.csv"
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -44,8 +44,8 @@ def test_a_wrong_output_is_noticed():
 @pytest.mark.parametrize("page", [p for p in PAGES if any(examples(p))], ids=lambda p: p.name)
 def test_the_examples_print_what_is_shown(page, tmp_path, monkeypatch, capsys):
     shutil.copytree(EXAMPLES, tmp_path / "examples")
-    if PUBLIC_TABLE in page.read_text():
-        shutil.copy(data_path(f"data/decisions/{PUBLIC_TABLE}"), tmp_path)
+    for name in filter(page.read_text().count, PUBLIC_TABLES):
+        shutil.copy(data_path(f"data/decisions/{name}"), tmp_path)
     monkeypatch.chdir(tmp_path)
     plt.switch_backend("agg")
     names, printed = {}, ""

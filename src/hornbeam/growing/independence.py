@@ -20,6 +20,7 @@ from hornbeam.table.schema import Profile
 from hornbeam.threads import map_threads, stop_if_abandoned
 
 TIE = 1e-9  # relative, between logarithms of p-values
+ROUNDING = 1e-24  # a squared correlation below this is zero
 UNDERFLOW = 1e-280
 FRACTION_TERMS = 12
 CELLS_PER_CALL = 2**25
@@ -94,6 +95,7 @@ class Tester:
 
         map_threads(test, range(threads), threads if threads > 1 else 0)
         correlation, freedom, n_rows = found.transpose(2, 0, 1)
+        correlation[correlation < ROUNDING] = 0
         statistic, is_tested = np.maximum(n_rows - 1, 0) * correlation, freedom > 0
         log_p = np.ones_like(statistic)
         log_p[is_tested] = log_tail(statistic[is_tested], freedom[is_tested])
