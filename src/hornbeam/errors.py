@@ -1,6 +1,6 @@
 """What Hornbeam raises, the checks of arguments that packages share, and the limits on input."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from numbers import Integral
 from typing import Any
@@ -52,13 +52,13 @@ class EventCodingError(HornbeamError):
         self.column, self.labels = column, labels
 
     def __str__(self) -> str:
-        return self.advising(f"event=(cells == {self.labels[-1]!r})")
+        return self.advising(lambda label: f"event=(table[{self.column!r}] == {label!r})")
 
-    def advising(self, example: str) -> str:
+    def advising(self, example: Callable[[object], str]) -> str:
         return (
             f"{quoted(self.column)} holds {' and '.join(map(quoted, self.labels))}, not 0 and 1. "
-            f"Say which value means that the event happened; if it is {quoted(self.labels[-1])}, "
-            f"pass {example}."
+            "Say which value means that the event happened: "
+            f"{' or '.join(map(example, self.labels))}."
         )
 
 

@@ -129,6 +129,7 @@ def test_an_event_is_never_guessed_and_is_remembered(labels, tmp_path):
         ("--exposure", [1, 1, 1, 1], [0, 0, 0, 0], 'No row has an event in "y"'),
         ("--event", [1, 0, 1, 1], [3, -1, 2, 1], 'time cannot be negative, but in line 3, "y"'),
         ("--event", ["a", "b", None, "c"], [3, 1, 2, 1], 'in line 5, "b" holds a third, "c"'),
+        ("--event", [1, None, 1, None], [3, 1, 2, 1], '"b" holds only 1 and gaps'),
         ("--event", [0, 0, 0, 0], [3, 1, 2, 1], 'No row has an event in "b"'),
         ("--frequency", [1, 2, 0.5, 1], [0, 1, 0, 1], 'in line 4, "b" holds 0.5'),
         ("--frequency", [1, None, 3, 1], [0, 1, 0, 1], 'in line 3, "b" holds nothing'),
@@ -162,6 +163,13 @@ def test_bad_cells_are_named_by_their_line(flag, beside, y, message, tmp_path):
 def test_what_cannot_apply_is_refused(flags, message):
     command, *rest = flags.split()
     assert message in refusal(command, table("veteran"), *rest)
+
+
+def test_a_column_named_for_censoring_is_doubted(tmp_path):
+    data = write_csv(tmp_path / "few.csv", x=[1.5, 2, 3, 4], censored=[0, 1, 0, 1], y=[3, 1, 2, 1])
+    flags = "--max-depth", 1, "--no-score", "--event"
+    assert "pass --event censored=0" in run("fit", data, *flags, "censored").err
+    assert "Warning" not in run("fit", data, *flags, "censored=0").err
 
 
 def test_new_tables_for_a_survival_tree(tmp_path):

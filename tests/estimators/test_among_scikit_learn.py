@@ -33,12 +33,15 @@ classifiers = pytest.mark.parametrize("model", list(filter(is_classifier, ESTIMA
 def expected_failures(estimator):
     """As for scikit-learn's forests, a row of weight 2 is not two rows to resample."""
     checks = [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")]
-    counts_rows = type(estimator).__name__.startswith(("Auto", "Conditional"))
+    counts_rows = type(estimator).__name__.startswith(("Auto", "Conditional", "Survival"))
     return dict.fromkeys(checks * counts_rows, "leaves and tests of chance count rows")
 
 
 @pytest.mark.filterwarnings("ignore::hornbeam.UnknownCategoryWarning", "ignore:Using .* folds")
-@parametrize_with_checks(ESTIMATORS, expected_failed_checks=expected_failures)
+@parametrize_with_checks(
+    [*ESTIMATORS, hornbeam.RateTree(), hornbeam.SurvivalTree()],
+    expected_failed_checks=expected_failures,
+)
 def test_scikit_learns_checks(estimator, check, monkeypatch, one_deal_of_folds):
     monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # or one check skips itself
     try:

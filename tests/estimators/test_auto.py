@@ -159,6 +159,22 @@ def test_groups_stop_copies_of_a_row_from_vouching_for_each_other():
     assert AutoTreeRegressor().fit(X, y, groups=groups).get_n_leaves() == 1
 
 
+@pytest.mark.parametrize("weight", [2.0**-11, 2.0**11])
+def test_levels_are_charged_alike_in_any_unit_of_weight(weight):
+    rng = np.random.default_rng(0)
+    grade, x = rng.integers(6, size=1_500), rng.normal(size=1_500)
+    X = {
+        "grade": np.array(list("pqrstu"))[grade],
+        "x": x,
+        "shop": np.char.add("s", rng.integers(15, size=1_500).astype(str)),
+    }
+    y = rng.random(1_500) < 0.2 + 0.3 * (grade % 2) + 0.1 * (x > 0)
+    usual = hornbeam.AutoTreeClassifier().fit(X, y)
+    weighted = hornbeam.AutoTreeClassifier().fit(X, y, np.full(1_500, weight))
+    assert usual.tree_.asked(0).name == "grade"
+    np.testing.assert_allclose(weighted.predict_proba(X), usual.predict_proba(X))
+
+
 def test_weights_steer_the_tree():
     random = np.random.default_rng(0)
     X, is_heavy = random.random((2000, 2)), np.arange(2000) % 2 == 0

@@ -128,8 +128,9 @@ def test_the_first_cut_lowers_the_deviance_most(seed):
     leaves = model.apply(X)
     assert deviance(leaves) == pytest.approx(best, rel=1e-7, abs=1e-7)
     events, times = (np.bincount(leaves, weights * each)[leaves] for each in (y, exposure))
+    one = min(weights[weights > 0].mean(), 1)
     assert model.predict(X) == pytest.approx(
-        (events + 1) / (times + weights @ exposure / (weights @ y))
+        (events + one) / (times + one * weights @ exposure / (weights @ y))
     )
 
 
@@ -309,7 +310,7 @@ ROWS = pd.DataFrame({"x": [1, 2, 3, 4]})
             SurvivalTree,
             [5, 2, 3, 1],
             [1, 2, 2, 1],
-            r'"with" holds 1 and 2, not 0 and 1.*cells == 2',
+            r'"with" holds 1 and 2, not 0 and 1.* == 1\) or .* == 2\)',
         ),
         (SurvivalTree, [5, 2, 3, 1], ["dead", "alive"] * 2, '"alive" and "dead", not 0 and 1'),
         (SurvivalTree, [5, 2, 3, 1], [1, 0], "one value for each of the 4 rows"),
@@ -319,6 +320,45 @@ def test_bad_input_names_its_column_and_row(kind, y, beside, message):
     with pytest.raises(HornbeamError, match=message) as caught:
         kind().fit(ROWS, pd.Series(y, name="n"), beside and pd.Series(beside, name="with"))
     assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
+
+
+@pytest.mark.parametrize("algorithm", ["cart", "auto"])
+@pytest.mark.parametrize(("kind", "table"), [(RateTree, claims), (SurvivalTree, lives)])
+def test_weights_that_add_up_to_one_change_nothing_and_predictions_add_up(kind, table, algorithm):
+    X, *rest = table(1, 1_024)
+    X["age"] = (X["age"] // 10).astype(str)
+    model = kind(algorithm=algorithm, max_depth=2)
+    usual = model.fit(X, *rest).predict(X)
+    assert model.fit(X, *rest, sample_weight=np.full(1_024, 1 / 1_024)).predict(X) == pytest.approx(
+        usual
+    )
+    tree, leaves = model.tree_, model.tree_.leaves
+    assert len(leaves) > 1
+    assert (tree.value * tree.exposure)[leaves].sum() == pytest.approx(tree.events[0, 0], rel=0.02)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_handful_of_events_is_shared_among_folds_and_resamples(seed):
+    X, times, _ = lives(seed, 600)
+    event = np.arange(600) < 3
+    model = SurvivalTree(max_depth=2, prune="cv").fit(X, times, event)
+    assert hornbeam.evaluate(model, X, times, event=event).events == 3
+    assert "Of 40 trees" in str(hornbeam.stability(model, X, times, event=event, repeats=40))
+    assert SurvivalTree(algorithm="auto").fit(X, times, event).get_n_leaves() == 1
+    with pytest.raises(HornbeamError, match="too few events for a held-out score"):
+        hornbeam.evaluate(model, X, times, event=np.arange(600) < 1)
+
+
+def test_a_forgotten_event_and_times_of_another_type_are_not_misread():
+    X, times, event = follow_up(0)
+    model = SurvivalTree().fit(X, times, event)
+    with pytest.raises(HornbeamError, match="event= has to give"):
+        hornbeam.evaluate(model, X, times)
+    for odd in (pd.to_timedelta([3], unit="D"), [np.timedelta64(1, "Y")], np.datetime64("2020")):
+        with pytest.raises(HornbeamError, match="in training's unit"):
+            model.predict_survival(X, odd)
+    with pytest.raises(HornbeamError, match=r"A survival tree needs numbers.*number of days"):
+        model.fit(X, pd.to_timedelta(times, unit="D"), event)
 
 
 def test_what_cannot_apply_is_refused_in_a_sentence():

@@ -82,7 +82,8 @@ def read_sample(
     parts = [X, y, weights, groups, *extras_in(batch, tree, path, y is not None)]
     if y is not None:
         others = {x.column_names[0]: x[0] for x in parts[-2:] if x is not None}
-        if not (is_kept := complete_rows({target.name: y, **others})).all():
+        event = None if parts[-1] is None else parts[-1].column_names[0]
+        if not (is_kept := complete_rows({target.name: y, **others}, event)).all():
             parts = [None if part is None else part.filter(is_kept) for part in parts]
     weights, groups = (None if part is None else part.to_numpy() for part in parts[2:4])
     return Sample(parts[0], parts[1], weights, groups, Extras(*parts[4:]))
@@ -152,7 +153,7 @@ def group_labels(cells: Any) -> Any:
     return cells.cast("string").fill_null("")
 
 
-def complete_rows(columns: dict[str, Any]) -> Flags:
+def complete_rows(columns: dict[str, Any], event: str | None) -> Flags:
     """The rows that have a target, and any exposure or event after it. A note counts the rest."""
     (target, y), *_ = columns.items()
     if not len(is_kept := np.ones(len(y), bool)):
@@ -162,6 +163,11 @@ def complete_rows(columns: dict[str, Any]) -> Flags:
         if not (is_kept := is_kept & ~is_gap).any():
             which = "the target column" if name == target else "the column"
             raise HornbeamError(f"No row has a value in {which} {quoted(name)}.")
+        if name == event and is_gap.any() and len(labels := cells.drop_null().unique()) == 1:
+            raise HornbeamError(  # leaving them out would bias every curve
+                f"{quoted(name)} holds only {quoted(labels[0].as_py())} and gaps. If a gap stands "
+                "for the other outcome, write that in; if not, remove those rows."
+            )
         if is_gap.any():
             note(f"Left out {counted(int(is_gap.sum()), 'row')} with no {quoted(name)}.")
     return is_kept

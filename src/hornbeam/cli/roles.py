@@ -1,12 +1,13 @@
 """Which column of a training file plays which part, by the flags or by a guess that is told."""
 
 import re
+import shlex
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
 from hornbeam.cli.learning import ProblemFlags
-from hornbeam.cli.messages import note
+from hornbeam.cli.messages import note, warn
 from hornbeam.cli.recipes import column_and_rest, parse_first_split
 from hornbeam.errors import HornbeamError, quoted
 from hornbeam.table.arrow import is_numeric, to_numpy
@@ -91,6 +92,13 @@ class Roles:
         ):
             note(f"If {quoted(name)} counts the cases in each row, add --frequency {quoted(name)}.")
 
+    def doubt_event(self) -> None:
+        if (name := self.beside.event) and self.event_label is None and "censor" in name.lower():
+            warn(
+                f"1 in {quoted(name)} is read as an event. If it means censored, pass --event "
+                f"{shlex.quote(f'{name}=0')}."
+            )
+
     def stamp(self, tree: TreeData, options: ReadOptions) -> TreeData:
         """The tree with a record of the flags that later commands reuse."""
         return tree.with_settings(
@@ -108,7 +116,6 @@ def _are_counts(cells: Any) -> bool:
 
 
 def _choose_target(given: str | None, names: list[str], aside: set[str]) -> str:
-
     if given is not None:
         if (target := find_column(given, names)) in aside:
             raise HornbeamError(
@@ -124,7 +131,6 @@ def _choose_target(given: str | None, names: list[str], aside: set[str]) -> str:
 
 
 def _without_row_names(X: Any, wanted: list[str]) -> Any:
-
     naming = [name for name in row_naming_columns(X) if name not in wanted]
     if naming:
         note(

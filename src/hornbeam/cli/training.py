@@ -96,8 +96,10 @@ class FileTraining(Training):
             with source.lines.in_errors():
                 data = recipe.changed(event_label=source.roles.event_label).encode(*source.parts)
         except EventCodingError as error:
-            example = shlex.quote(f"{error.column}={error.labels[-1]}")
-            raise HornbeamError(error.advising(f"--event {example}")) from None
+            advice = error.advising(
+                lambda x: "--event " + shlex.quote(f"{source.roles.beside.event}={x}")
+            )
+            raise HornbeamError(advice) from None
         data = data.present()
         if flags.monotone:
             recipe = with_monotone(recipe, flags.monotone, data)

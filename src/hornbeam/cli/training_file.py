@@ -61,8 +61,9 @@ def read_training_file(path: Path, flags: ProblemFlags, reading: ReadingFlags) -
     roles = Roles.of(found.table.column_names, flags)
     target, weights, groups = roles.target, None, None
     needed = filter(None, [target, roles.beside.exposure, roles.beside.event])
-    is_kept = complete_rows({name: found.table[name] for name in needed})
+    is_kept = complete_rows({name: found.table[name] for name in needed}, roles.beside.event)
     table = found.table if is_kept.all() else found.table.filter(is_kept)
+    roles.doubt_event()
     X = roles.features(table, flags, options)
     task = task_of(table[target], target, flags, len(table))
     y = table.select([target])

@@ -107,8 +107,8 @@ class Ladder:
 def flagged_class(tree: TreeData, positive: Any, argument: str = "positive") -> int:
     """The position of the class that a cut-off is for."""
     tree.outcome.require_chances(
-        "A cut-off is for classes, and this tree predicts numbers. Its segments are in order of "
-        "their means."
+        "A cut-off is for classes, and this tree predicts numbers. Its segments list the leaves "
+        "from the highest down."
     )
     if len(tree.classes) == 1:
         raise HornbeamError("The tree has only one class, so a cut-off has nothing to decide.")

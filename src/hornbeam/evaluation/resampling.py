@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -39,7 +40,10 @@ def refits_of(
     leaves, agreement = tree.router.leaves(rows.values), _agreement_with(tree, rows)
 
     def refit(own_seed: np.random.SeedSequence) -> Refit:
-        other = learn(bootstrap(data, np.random.default_rng(own_seed), _takes_copies(tree)))
+        draw = partial(bootstrap, data, np.random.default_rng(own_seed), _takes_copies(tree))
+        while (sample := draw()).lacks_events and not data.lacks_events:
+            pass
+        other = learn(sample)
         overlaps = _overlaps(tree, leaves, other, rows)
         found = main_cuts(other), overlaps, agreement(other)
         advance(1)

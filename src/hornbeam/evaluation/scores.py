@@ -16,6 +16,7 @@ from hornbeam.learners.recipe import recipe_of
 from hornbeam.outcomes.base import Predictions
 from hornbeam.outcomes.classes import ClassScore
 from hornbeam.table.dataset import Dataset, Extras
+from hornbeam.table.events import require_beside
 from hornbeam.table.folds import Rows, RowSplit, hold_out_split, make_folds, positions
 from hornbeam.threads import map_threads
 from hornbeam.tree.data import TreeData
@@ -113,6 +114,8 @@ def evaluate(
             "on new rows, use check."
         )
     data = recipe.encode(X, y, sample_weight, groups, Extras(frequency, exposure, event))
+    if hasattr(estimator, "tree_") and (counting := data.targets[0].counting):
+        require_beside(estimator.tree_.targets[0], counting.column)
     return summarise(run_folds(recipe.learn, data, required_folds(cv, data, random_state)))
 
 
@@ -142,7 +145,11 @@ def run_folds(
     """Learn from each training part, with every choice made afresh, and predict its test part."""
 
     def run(split: RowSplit) -> Fold:
-        training = data.take(split[0])
+        if (training := data.take(split[0])).lacks_events and not data.lacks_events:
+            raise HornbeamError(
+                "There are too few events for a held-out score: one fold has them all, which "
+                "leaves none to learn from."
+            )
         fold = try_on(learn(training), training, data, split[1])
         advance(1)
         return fold

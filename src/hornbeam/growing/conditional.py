@@ -43,7 +43,7 @@ class Cut(NamedTuple):
     def side(self, branch: int) -> Floats:
         """The values that take a branch."""
         values = self.groups.values
-        return values[(self.is_left != branch) & (values == values)]
+        return values.compress((self.is_left != branch) & (values == values))
 
 
 def grow(data: Dataset, settings: Settings, threads: int = 1) -> TreeData:

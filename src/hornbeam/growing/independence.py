@@ -72,7 +72,8 @@ class Tester:
         # Two classes have the same statistic as the numbers 0 and 1 do.
         n_classes = 0 if target.ordered or len(target.classes) <= 2 else len(target.classes)
         n_levels, weights = unordered_levels(data.schema), data.row_weights()
-        scales = _scales([*map(profile.size, range(len(n_levels))), np.abs(y).max(), weights.max()])
+        sizes = *map(profile.size, range(len(n_levels))), np.abs(y).max(), weights.max()
+        scales = _scales(np.array(sizes))
         rows = y * (1 if n_classes else scales[-2]), weights * scales[-1], data.copies()
         self.table = Responses(as_matrix(data.values), n_levels, scales[:-2], *rows, n_classes)
         self._rooms = [new_room(self.table, len(data)) for _ in range(max(threads, 1))]
@@ -109,9 +110,9 @@ class Tester:
         return Groups(found[0], found[1][:count], found[2][:count])
 
 
-def _scales(sizes: list[float]) -> Floats:
+def _scales(sizes: Floats) -> Floats:
     """Powers of two, which lose no digits, and keep any squares within a float's range."""
-    return np.ldexp(2.0, -np.frexp(sizes)[1].clip(-1000))
+    return np.asarray(np.ldexp(2.0, -np.frexp(sizes)[1].clip(-1000)))
 
 
 def log_tail(statistic: Floats, freedom: Floats) -> Floats:

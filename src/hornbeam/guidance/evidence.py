@@ -54,7 +54,7 @@ def lead_over_chance(outputs: Floats, truth: Floats, rows: Dataset) -> float:
     variance = ((ours.T * copies @ ours) * (theirs.T * copies @ theirs)).sum() / rows.n_rows
     excess = agreement - copies @ agreement / rows.n_rows
     if rows.means_only:  # the rows at the ends of the ranking may be those that vary most
-        variance = max(variance, copies @ excess**2)
+        variance = max(variance, (copies * excess**2).sum())
     if rows.groups is not None:  # whose rows may agree or disagree all together
         group = np.unique(rows.groups, return_inverse=True)[1]
         variance = max(variance, np.square(np.bincount(group, copies * excess)).sum())

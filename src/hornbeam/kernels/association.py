@@ -49,9 +49,8 @@ def new_room(table: Responses, capacity: int) -> Room:
     n_slots = table.n_classes or 1
     y, weight, amount, cells = np.empty((4, capacity))
     sums = np.zeros((table.n_levels.max() + 1, n_slots + 1))
-    return Room(
-        y, weight, amount, np.empty(capacity, np.uint32), cells, *np.empty((2, n_slots)), sums
-    )
+    totals, norms = np.empty((2, n_slots))
+    return Room(y, weight, amount, np.empty(capacity, np.uint32), cells, totals, norms, sums)
 
 
 @helper

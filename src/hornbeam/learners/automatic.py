@@ -41,7 +41,8 @@ IMITATED_WEIGHT, IMITATED_ROWS = 2.0, 1e12  # as in `Lessons`
 def fit_auto(data: Dataset, settings: Settings, options: Options) -> TreeData:
     settings = structs.replace(settings, guided=False, set_aside=(), shrinkage=0.0, search="greedy")
     if (plain := outcome_of(settings.criterion).stand_in(data)) is not data:
-        return _fit_by_stand_in(plain, data.present(), settings, options)
+        return _fit_by_stand_in(plain.present(), data.present(), settings, options)
+    settings = _for_weights_of(data, settings)
     if settings.guide not in (None, BUILT_IN_GUIDE):
         if not is_model(model := options.given.get("guide")):
             raise HornbeamError(f"The tree imitates a {settings.guide}, which it does not keep.")
@@ -63,11 +64,19 @@ def _fit_by_stand_in(
 ) -> TreeData:
     """The questions of the tree for plain numbers, whose predictions lean as that tree's do."""
     for_numbers = structs.replace(settings, criterion="squared_error", weighted=plain.is_weighted)
-    tree = fit_auto(plain, for_numbers, options)
-    own = structs.replace(tree.settings, criterion=settings.criterion, weighted=settings.weighted)
-    counted = with_real_counts(tree, data, own, 0.0)
-    counted = replace(counted, value=counted.outcome.shifted(tree.value - tree.mean), settings=own)
+    plain = outcome_of(settings.criterion).tamed(plain)
+    tree = _fit_telling_columns(plain, _for_weights_of(plain, for_numbers), options)
+    kept = {name: getattr(settings, name) for name in ("criterion", "weighted", "level_penalty")}
+    own = structs.replace(tree.settings, **kept)
+    counted, shift = with_real_counts(tree, data, own, 0.0), tree.value - tree.mean
+    shift -= np.average(shift[tree.leaves], 0, tree.weight[tree.leaves])  # to keep the total
+    counted = replace(counted, value=counted.outcome.shifted(shift), settings=own)
     return replace(counted, value=leaning_values(counted, counted, 0.0))
+
+
+def _for_weights_of(data: Dataset, settings: Settings) -> Settings:
+    """Levels are charged in units of weight, and should cost what they would gain by chance."""
+    return structs.replace(settings, level_penalty=data.mean_weight)
 
 
 def _fit_telling_columns(data: Dataset, settings: Settings, options: Options) -> TreeData:

@@ -66,7 +66,7 @@ class Rates(Numbers):
         rate, none = ratio(events, exposure), np.empty((len(weight), 0))
         # Counts vary at least as Poisson's do, and a node with no events is not certain of that.
         squares = np.maximum(cc - 2 * rate * ct + rate**2 * tt, events + ratio(weight, sums.rows))
-        shrunk = _shrunk(events, exposure) if rate[0] else rate
+        shrunk = _shrunk(events, exposure, weight[0] / sums.rows[0]) if rate[0] else rate
         deviance = logs - xlogy(events, rate)
         deviance[deviance <= 1e-13 * (np.abs(logs) + events)] = 0
         return cls(
@@ -108,7 +108,8 @@ class Rates(Numbers):
 
     def with_more_events(self, more: Floats) -> Floats:
         more[0] = 0  # all the rows together are their own best guide
-        return _shrunk(np.maximum(self.events + more, 0), self.exposure)
+        events = np.maximum(self.events + more, 0)
+        return _shrunk(events, self.exposure, self.weight[0] / self.rows[0])
 
     def agrees_with(self, other: Statistics) -> Flags:
         ours, theirs = (np.hstack([each.events, each.exposure]) for each in (self, other))
@@ -228,8 +229,10 @@ def as_numbers(data: Dataset, y: Floats) -> Dataset:
     return replace(data, targets=(Target(data.targets[0].name, ()),), y=y, means_only=True)
 
 
-def _shrunk(events: Floats, exposure: Floats) -> Floats:
-    return np.asarray((events + 1) / (exposure + exposure[0] / events[0]))
+def _shrunk(events: Floats, exposure: Floats, mean_weight: float) -> Floats:
+    """The added event weighs no more than a row, or it would swamp weights that add up to 1."""
+    one = min(mean_weight, 1)
+    return np.asarray((events + one) / (exposure + one * exposure[0] / events[0]))
 
 
 def _rate_of(y: Floats, weights: Floats) -> Floats:

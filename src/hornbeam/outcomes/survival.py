@@ -43,6 +43,11 @@ class Survival(Rates):
         scores = data.y[:, EVENTS] - life_table_of(data).nelson_aalen(data.y[:, TIME])
         return as_numbers(data, scores[:, None])
 
+    @staticmethod
+    def tamed(data: Dataset) -> Dataset:
+        """Where events are rare, theirs would be taken for wild scores."""
+        return data
+
     def shifted(self, shift: Floats) -> Floats:
         return self.with_more_events(shift * self.weight[:, None])
 
@@ -67,11 +72,14 @@ class Survival(Rates):
 
     def survival_at(self, nodes: Ints, times: Any) -> Floats:
         try:
-            moments = np.atleast_1d(np.asarray(times, float))
+            is_clock = np.asarray(times).dtype.kind in "mM"  # which would be read as its ticks
+            moments = np.atleast_1d(np.asarray(np.nan if is_clock else times, float))
         except (TypeError, ValueError):
             moments = np.array([np.nan])
         if moments.ndim > 1 or not (moments >= 0).all():
-            raise HornbeamError(f"times must be numbers of at least 0, not {times!r}.")
+            raise HornbeamError(
+                f"times must be numbers of at least 0, in training's unit, not {times!r}."
+            )
         distinct, place = np.unique(nodes, return_inverse=True)
         chances = [self.curve(node).survival_at(moments) for node in distinct]
         return np.reshape(chances, (len(distinct), len(moments)))[place]

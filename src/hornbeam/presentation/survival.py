@@ -61,12 +61,12 @@ class SurvivalWording(RateWording):
         return f"{events}{self.by_weight}, median {self.time(table.median)}"
 
     def distribution(self, node: int) -> str:
-        curve, name = self.curve(node), self.tree.targets[0].name
+        curve = self.curve(node)
         if not (said := super().distribution(node)):
             return ""
         if curve.median is None:
             return f"Over half were still without the event at {self.time(curve.times[-1])}. {said}"
-        return f"The median {name} is {self.median_within(curve, '95% interval ')}. {said}"
+        return f"The median time is {self.median_within(curve, '95% interval ')}. {said}"
 
     def median_within(self, curve: LifeTable, lead: str = "") -> str:
         """`177 (126 to 250)`."""
@@ -96,9 +96,9 @@ class SurvivalWording(RateWording):
             f"one risk for all gets 0.500.{luck}"
         )
 
-    @staticmethod
-    def could_be_luck(result: "Evaluation") -> bool:
-        return result.mean - 0.5 < 2 * math.sqrt(CONCORDANCE_VARIANCE / (result.events or 1))
+    def could_be_luck(self, result: "Evaluation") -> bool:
+        events = (result.events or 0) * self.tree.outcome.effective_sizes()[0] / self.tree.weight[0]
+        return result.mean - 0.5 < 2 * math.sqrt(CONCORDANCE_VARIANCE / (events or 1))
 
     def is_better(self, result: "Evaluation") -> bool:
         return result.mean > result.baseline + 1e-9
@@ -118,8 +118,7 @@ class SurvivalWording(RateWording):
 
     def footnotes(self) -> Iterator[str]:
         if self.tree.n_leaves > 1:
-            name = self.screen.show(self.tree.targets[0].name)
-            yield f"Medians are of {name}, by Kaplan-Meier. Risks are relative to that of all rows."
+            yield "Median times are Kaplan-Meier's. Risks are relative to that of all rows."
         yield from super().footnotes()
 
     @cached_property

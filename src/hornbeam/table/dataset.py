@@ -11,6 +11,7 @@ from hornbeam.codes import Task
 from hornbeam.errors import HornbeamError, quoted
 from hornbeam.table.encoding import encode_training
 from hornbeam.table.events import (
+    EVENTS,
     KEYWORDS,
     apart,
     describe_events,
@@ -149,7 +150,9 @@ class Dataset:
 
     @property
     def strata(self) -> Ints:
-        """The groups that folds keep in balance: the first target's classes, or else just one."""
+        """The groups that folds keep in balance: classes, or rows with and without events."""
+        if self.targets[0].counting:
+            return (self.y[:, EVENTS] > 0).astype(np.intp)
         has_classes = self.targets[0].classes
         return self.y[:, 0].astype(np.intp) if has_classes else np.zeros(len(self), np.intp)
 
@@ -160,6 +163,16 @@ class Dataset:
 
     def row_weights(self) -> Floats:
         return np.ones(len(self)) if self.weights is None else self.weights
+
+    @property
+    def lacks_events(self) -> bool:
+        """Whether the target counts events, and no row that weighs anything has one."""
+        return bool(self.targets[0].counting) and not self.row_weights() @ self.strata
+
+    @property
+    def mean_weight(self) -> float:
+        """Of a row; rounded, so that it is the same for copies as for their frequency."""
+        return float(f"{self.row_weights().sum() / self.n_rows:.6g}")
 
     def copies(self) -> Floats:
         return np.ones(len(self)) if self.frequency is None else self.frequency

@@ -18,7 +18,6 @@ from hornbeam.table.frames import Frame
 from hornbeam.table.inference import as_coded
 from hornbeam.table.schema import Column, Counting, Target
 from hornbeam.table.targets import LARGEST, numbers_beside, open_beside
-from hornbeam.wording import listed
 
 EVENTS, EXPOSURE, TIME = 0, 1, 2
 KEYWORDS: dict[Task, str] = {"rate": "exposure", "survival": "event"}  # of `fit`, and its flags
@@ -62,20 +61,25 @@ def with_events(numbers: Floats, target: Target, given: Any) -> Floats:
     is_rate, column = counting.task == "rate", counting.column or Column(keyword)
     what = "A count of events" if is_rate else "A time"
     RowError.refuse(own < 0, f"{what} cannot be negative", target.name, own)
+    require_beside(target, given)
     if given is not None:
         frame = open_beside(given, keyword, len(own))
         other = numbers_beside(frame, column) if is_rate else _events_in(frame, column)
-    elif counting.column is not None:
-        raise HornbeamError(
-            f"The tree was fitted with the {keyword}s in {quoted(column.name)}, so {keyword}= has "
-            "to give those of these rows."
-        )
     if not is_rate:
         return np.stack([other, np.ones(len(own)), own], axis=1)
     RowError.refuse(other < 0, "An exposure cannot be negative", column.name, other)
     RowError.refuse(other > LARGEST, "An exposure cannot be over 1e90", column.name, other)
     RowError.refuse((other == 0) & (own > 0), "Events need some exposure", column.name, other)
     return np.stack([own, other], axis=1)
+
+
+def require_beside(target: Target, given: Any) -> None:
+    if given is None and target.counting and (column := target.counting.column):
+        keyword = KEYWORDS[target.task]
+        raise HornbeamError(
+            f"The tree was fitted with the {keyword}s in {quoted(column.name)}, so {keyword}= has "
+            "to give those of these rows."
+        )
 
 
 def refuse_incomplete(y: Floats, target: Target) -> None:
@@ -100,7 +104,7 @@ def _event_levels(frame: Frame, name: str, value: Any) -> tuple[Any, ...]:
     if len(labels) > 2:
         odd = next((at for at, label in enumerate(labels) if label not in (0, 1)), 2)
         odd = odd if {0, 1} <= set(labels) else 2
-        rule = "An event either happened or did not, so its column takes two values"
+        rule = "An event either happened or did not, so its column must be recoded to two values"
         raise RowError(rule, name, rows[odd], f"a third, {quoted(labels[odd])}")
     if value is not None:
         known = Column(name, "category", tuple(labels), convention=frame.convention(0))
@@ -119,7 +123,8 @@ def _events_in(frame: Frame, column: Column) -> Floats:
     if are_flags or not column.levels:
         column = Column(column.name, "category", (False, True) if are_flags else (0, 1))
     for level in encode_new_column(events, column, frame, 0):
-        rule = f"The tree knows only {listed(column.levels)} there, of which the last is an event"
+        others = "".join(f" and its absence as {quoted(x)}" for x in column.levels[:-1])
+        rule = f"Training wrote an event as {quoted(column.levels[-1])}{others}"
         row = int((np.isnan(events) & (coded.codes >= 0)).argmax())
         raise RowError(rule, column.name, row, quoted(level.value))
     return events + (len(column.levels) == 1)

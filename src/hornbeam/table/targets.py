@@ -1,5 +1,6 @@
 """What is to be predicted, and how much each row counts."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ def encode_targets(y: Any, n_rows: int, task: Task) -> tuple[tuple[Target, ...],
     single = frame.n_columns == 1
     names = frame.names or (["y"] if single else [f"y{at}" for at in range(frame.n_columns)])
     encoded = np.empty((n_rows, frame.n_columns))
-    fill = _fill_classes if task == "classification" else _fill_numbers
+    fill = _fill_classes if task == "classification" else partial(_fill_numbers, task=task)
     targets = (fill(encoded[:, at], name, frame.column(at)) for at, name in enumerate(names))
     written = (structs.replace(x, convention=frame.convention(at)) for at, x in enumerate(targets))
     return tuple(written), encoded
@@ -177,7 +178,7 @@ def _fill_classes(out: Floats, name: str, raw: RawColumn) -> Target:
     return Target(name, classes, order, ordered=coded.ordered)
 
 
-def _fill_numbers(out: Floats, name: str, raw: RawColumn) -> Target:
+def _fill_numbers(out: Floats, name: str, raw: RawColumn, task: Task) -> Target:
     if isinstance(raw, Measured) and raw.kind == "number" and raw.gaps is None:
         out[:] = raw.cells
     else:
@@ -187,8 +188,8 @@ def _fill_numbers(out: Floats, name: str, raw: RawColumn) -> Target:
         except (TypeError, ValueError, OverflowError):
             odd = next((x for x in coded.distinct if kind_of(x) != "number"), coded.distinct[0])
             raise HornbeamError(
-                f"A regression tree needs numbers, but the target {quoted(name)} holds "
-                f"{quoted(odd)}."
+                f"A {task} tree needs numbers, but the target {quoted(name)} holds {quoted(odd)}."
+                + " Give each time as a number of days, or of any one unit." * (task == "survival")
             ) from None
     _refuse_gaps(name, np.isnan(out))
     _refuse_huge(name, out)

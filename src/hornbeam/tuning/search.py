@@ -172,7 +172,9 @@ def _guided_trial(
     change: dict[str, Any] = {"max_leaf_nodes": int(min(limit, 4 * max(FEW_LEAVES, best.leaves)))}
     if limits.max_depth or best.leaves > TIGHT * limit:  # otherwise only the last tree needs it
         change |= lookahead
-    change |= criterion | {"level_penalty": max(1.0, greedy.tree.settings.level_penalty)}
+    change |= criterion | {
+        "level_penalty": max(data.mean_weight, greedy.tree.settings.level_penalty)
+    }
     n_blends = min(max(FEWEST_BLENDS, BLENDS_FOR_A_LEAF * best.leaves), MOST_BLENDS)
     return validator.try_guided(plain.changed(**change), n_blends)
 

@@ -28,7 +28,8 @@ class RateStyle(NumberStyle):
     def counts(self, node: int) -> str:
         """`38 events in 197`."""
         exposure = self.wording.exposure(self.tree.exposure[node, 0])
-        return f"{counted(self.tree.events[node, 0], 'event')} in {exposure}"
+        events = counted(self.tree.events[node, 0], "event")
+        return f"{events} in {exposure}{self.wording.by_weight}"
 
     def leaf_remark(self, node: int) -> str:
         return f", {self.counts(node)}"

@@ -13,7 +13,7 @@ from hornbeam.rendering.figures.rate_style import RateStyle
 from hornbeam.rendering.figures.sketch import MIDDLE, Shape, Sketch, small, stack
 from hornbeam.rendering.figures.style import LeafAxis
 from hornbeam.rendering.palette import INK, LINE, MUTED, line_colour, mix, tint
-from hornbeam.wording import amount, counted
+from hornbeam.wording import amount
 
 SHORTEST, ROW_HEIGHT = 78.0, 34.0  # of a curve's axis of time; of a curve in a table
 SLIDE_HEIGHT = 150.0  # that all the curves on a slide share
@@ -29,11 +29,11 @@ class SurvivalStyle(RateStyle):
     def bar_note(self) -> str:
         return (
             "A curve is the share still without the event (Kaplan-Meier, with its 95% band), and "
-            "its dot is the median. Risks are relative to that of all rows."
+            "its dot is the median. A leaf's risk is its prediction, relative to all rows."
         )
 
     def counts(self, node: int) -> str:
-        return f"{counted(self.tree.events[node, 0], 'event')}, median {self.wording.median(node)}"
+        return self.wording.observation(node)
 
     def curve_colour(self, node: int) -> str:
         return mix(line_colour(self.colour(node)), INK, 0.25) if self.filled else INK
