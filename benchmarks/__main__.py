@@ -10,6 +10,7 @@ PARTS = [
     "pruning",
     "lookahead",
     "statistical",
+    "editing",
     "starting",
     "scaling",
     "automatic",

@@ -115,3 +115,11 @@ def fitted(kind):
     model, make_table = _KINDS[kind]
     X, *rest = make_table()
     return model.fit(X, *rest), pd.DataFrame(X).rename(columns={0: "x0", 1: "x1"})
+
+
+def training_rows(kind):
+    """X, y, and whatever else `fit` had, by keyword."""
+    model, make_table = _KINDS[kind]
+    X, y, *rest = make_table()
+    keyword = {RateTree: "exposure", SurvivalTree: "event"}.get(type(model), "sample_weight")
+    return X, y, dict(zip([keyword], rest, strict=False))

@@ -1,3 +1,6 @@
+from .editing.draft import Draft as Draft
+from .editing.draft import edit as edit
+from .editing.recounting import recount as recount
 from .errors import HornbeamError as HornbeamError
 from .errors import NotTrainingDataWarning as NotTrainingDataWarning
 from .errors import UnknownCategoryWarning as UnknownCategoryWarning

@@ -35,3 +35,4 @@ class Mark(IntEnum):
     FORCED = 1  # the user chose this split
     PRUNED = 2  # this leaf had a subtree
     RAISED = 3  # C4.5 put this subtree in the place of its parent
+    BY_HAND = 4  # a draft's step made or moved this split, or made this a leaf

@@ -54,6 +54,8 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, om
     guide: str | None = None  # BUILT_IN_GUIDE, or the name of the class of a user's model
     guided: bool = False  # the splits follow the guide, which otherwise only judged them
     refined: bool = False  # each split was chosen again, to suit the subtrees under it
+    edited: bool = False  # its splits or decisions were changed by hand, so no setting grows it
+    recounted: bool = False  # its nodes count other rows than those that chose its questions
     set_aside: tuple[int, ...] = ()  # columns that the learner would not use
     weighted: bool = False  # sample weights were given
     weight_column: str | None = None  # where the command line found them

@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 import pyarrow as pa
 from hypothesis import strategies as st
+from random_edits import edited
 
 import hornbeam
 from hornbeam.codes import BLEND
@@ -68,7 +69,7 @@ COLUMNS = {
 }
 NUMBERS = list(COLUMNS)[:7]
 LISTED = ("code", "dose")
-LEARNERS = ("cart", "costs", "regression", "id3", "c45", "mixed", "statistical")
+LEARNERS = ("cart", "costs", "regression", "id3", "c45", "mixed", "statistical", "edited")
 
 
 def specimens(learners=LEARNERS, without=(), names=tuple(COLUMNS)):
@@ -89,7 +90,7 @@ def specimen(learner, names, seed):
     X = pa.table({name: _cells(name, rng, n, gap_rate) for name in names})
     tree = _learn(learner, X, rng)
     rows = awkward_rows(tree, X, rng)
-    if tree.classes and rng.random() < 0.5:  # a cut-off at some leaf's very chance
+    if tree.classes and not tree.overruled and rng.random() < 0.5:  # at some leaf's very chance
         at = rng.integers(len(tree.classes))
         chance = tree.value[rng.choice(tree.leaves), at]
         tree = hornbeam.with_cutoff(tree, positive=tree.classes[at], chance=min(chance, 1))
@@ -106,6 +107,11 @@ def _cells(name, rng, n, gap_rate):
 
 
 def _learn(learner, X, rng):
+    if learner == "edited":
+        tree = _learn(rng.choice(["costs", "regression", "id3", "c45", "c45"]), X, rng)
+        y = rng.permutation(tree.predict(X))
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            return edited(hornbeam.edit(tree, X, y), rng.integers(10**6))
     listed = {"categorical_features": [name for name in X.column_names if name in LISTED]}
     cart = listed | {
         "thresholds": str(rng.choice(["midpoint", "observed", "round"])),
@@ -178,6 +184,12 @@ def expected(tree, table):
     with warnings.catch_warnings(action="ignore", category=hornbeam.UnknownCategoryWarning):
         chances = tree.predict_proba(table) if tree.is_classifier else None
         return tree.predict(table).tolist(), chances, tree.apply(table).tolist()
+
+
+def assert_names_agree(tree, leaves, names):
+    """Those of the segments, whatever stands for none."""
+    by_leaf = {each.node: each.name for each in hornbeam.segments(tree)}
+    assert [name or None for name in names] == [by_leaf[leaf] for leaf in leaves]
 
 
 def assert_agrees(tree, table, predictions, chances, leaves):

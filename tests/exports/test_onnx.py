@@ -5,7 +5,14 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from exports.onnx_runs import as_input, opened
-from exports.specimens import LEARNERS, assert_agrees, blending, deep_tree, specimens
+from exports.specimens import (
+    LEARNERS,
+    assert_agrees,
+    assert_names_agree,
+    blending,
+    deep_tree,
+    specimens,
+)
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -17,7 +24,10 @@ pytestmark = pytest.mark.filterwarnings("ignore::hornbeam.UnknownCategoryWarning
 def assert_runs_alike(tree, table):
     session = opened(tree)
     feed = {each.name: as_input(table[each.name], each.type) for each in session.get_inputs()}
-    predictions, *chances, leaves = session.run(None, feed)
+    outputs = session.run(None, feed)
+    if tree.names:
+        assert_names_agree(tree, outputs[-2], outputs.pop())
+    predictions, *chances, leaves = outputs
     assert_agrees(tree, table, predictions.tolist(), chances[0] if chances else None, leaves)
 
 

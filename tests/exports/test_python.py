@@ -10,6 +10,7 @@ from exports.specimens import (
     LEARNERS,
     as_iso,
     assert_agrees,
+    assert_names_agree,
     blending,
     deep_tree,
     expected,
@@ -34,6 +35,8 @@ def assert_runs_alike(tree, table, rows):
     predictions, leaves = ([*map(module[name], rows)] for name in ("predict", "apply"))
     chances = [[*module["predict_proba"](row).values()] for row in rows if tree.is_classifier]
     assert_agrees(tree, table, predictions, chances, leaves)
+    if tree.names:
+        assert_names_agree(tree, leaves, map(module["segment"], rows))
 
 
 @pytest.mark.parametrize("learner", LEARNERS)

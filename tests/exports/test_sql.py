@@ -10,6 +10,7 @@ from exports.specimens import (
     HOSTILE,
     LEARNERS,
     assert_agrees,
+    assert_names_agree,
     blending,
     bushy_tree,
     deep_tree,
@@ -38,6 +39,10 @@ def assert_runs_alike(engine, tree, table):
     result = run(table, sql)
     chances = np.transpose([result[f"probability_{label}"] for label in tree.classes])
     assert_agrees(tree, table, result["prediction"], chances, result["leaf"])
+    if tree.names:
+        assert_names_agree(tree, result["leaf"], result["segment"])
+        alone = run(table, export_sql(tree, dialect, keep=[]))
+        assert alone == {"prediction": result["prediction"]}
 
 
 def fit(columns, y=(0, 0, 1, 1), **parameters):

@@ -14,7 +14,6 @@ from hornbeam.growing.engine.local import Engine
 from hornbeam.growing.engine.problem import NO_LIMIT, changed
 from hornbeam.growing.fast_cart import KERNEL_CRITERIA
 from hornbeam.growing.nodes import Node, Split
-from hornbeam.kernels.records import root_node
 from hornbeam.native.types import Record
 from hornbeam.settings import HISTOGRAM_CRITERIA, RATE_CRITERIA
 from hornbeam.tree.conditions import Condition, level_conditions
@@ -69,8 +68,7 @@ class CartSearch(Search):
             each = (best_split(node, [column]) for column in range(len(self.tree.schema.columns)))
             yield from filter(None, each)
             return
-        root = root_node(len(node.rows))
-        found = self.engine.best_by_column(self.rules, node.rows.astype(np.uint32), root)
+        found = self.engine.best_by_column_of(self.rules, node.rows)
         for split in found.records:
             column = int(split["column"])
             gap_branch = int(not split["gaps_left"]) if split["saw_gaps"] else None

@@ -4,6 +4,7 @@ A tree keeps no rows, so its steps can only be worked out afresh from a table.
 """
 
 import warnings
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -65,6 +66,12 @@ class Replay:
             first = unknown[0]
             oddity = f"training never saw {quoted(first.value)} in {quoted(first.column.name)}"
         return cls(tree, data.grouped_by(groups), oddity)
+
+    def for_tree(self, tree: TreeData) -> "Replay":
+        """The same rows, for another tree that counts them."""
+        twin = copy(self)
+        twin.tree, twin._known = tree, {0: self._known[0]}
+        return twin
 
     def node(self, node: int) -> Node:
         """Only the latest path's rows are kept, so nodes are quickest taken in reading order."""

@@ -23,7 +23,7 @@ from hornbeam.version import __version__
 
 # Each is a function of this name in the module of this name.
 COMMANDS = (
-    *("auto", "fit", "tune", "evaluate", "predict"),
+    *("auto", "fit", "tune", "edit", "recount", "evaluate", "predict"),
     *("show", "segments", "cutoff", "stability", "explain", "check", "export", "report"),
 )
 

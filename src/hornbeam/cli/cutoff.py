@@ -16,7 +16,7 @@ from hornbeam.cli.flags import (
     ModelPath,
     Positive,
     ReadingFlags,
-    check_outputs,
+    check_model_output,
     option,
 )
 from hornbeam.cli.messages import note, say, say_json, warn
@@ -61,11 +61,9 @@ def cutoff(
     from hornbeam.tree.data import single_target
 
     aim, target = one_aim({name: _share(name, text) for name, text in vars(aims).items()}, "--")
-    if str(output) == "-":
-        raise HornbeamError("A model is not printed; name a file to save it in.")
     if output is not None and output.suffix.lower() in TABLE_SUFFIXES:
         raise HornbeamError("-o saves the model, as .json. To list flagged rows, then run predict.")
-    check_outputs([output], [model, data])
+    check_model_output(output, [model, data])
     tree = single_target(load(model), "A cut-off")
     focus = flagged_class(tree, positive, "--positive")
     # A share of the rows is of them all, with labels or without.

@@ -31,7 +31,7 @@ class FormatFlags:
         "Select this column, rather than all. Repeat for more.", "COLUMN"
     )
     proba: bool = switch("Also select each class's probability.")
-    leaf: bool = switch("Also select the leaf's number.")
+    leaf: bool = switch("Also select the leaf's number, and its segment's name if any has one.")
     verify: Path | None = option(
         "Run the SQL on this file in DuckDB; count the rows that agree.", "DATA"
     )

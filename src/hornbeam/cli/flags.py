@@ -161,6 +161,12 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None])
         written.append(path)
 
 
+def check_model_output(output: Path | None, inputs: Iterable[Path | None]) -> None:
+    if str(output) == "-":
+        raise HornbeamError("A model is not printed; name a file to save it in.")
+    check_outputs([output], inputs)
+
+
 def _same_file(path: Path, other: Path) -> bool:
     if path.exists() and other.exists():
         return path.is_file() and path.samefile(other)
@@ -216,9 +222,23 @@ class PredictionFlags:
     at: list[float] | None = option(
         "For survival: add the chance of no event by this time. Repeat for more.", "TIME", min=0
     )
-    leaf: bool = switch("Add the number of the leaf, which is that of its segment.")
+    leaf: bool = switch("Add the number of the leaf, and the name of its segment if any has one.")
     why: bool = switch("Add the reason for each prediction.")
     keep: list[str] | None = option("Copy this column into the output. Repeat for more.", "COLUMN")
     keep_all: bool = switch("Copy every column.")
     raw: bool = switch("Do not escape text that a spreadsheet would run as a formula.")
     as_json: bool = json_switch()
+
+
+@dataclass(frozen=True)
+class EditFlags:
+    output: Path = option(
+        "The file that the page's Save writes.", "MODEL", names=OUTPUT, default=...
+    )
+    model: Path | None = option("Start from this saved tree, not the automatic one.", "MODEL")
+    from_root: bool = switch("Start from a single leaf.")
+    test: Path | None = option("Score on this file. Default: hold out a fifth of DATA.", "FILE")
+    port: int = option(
+        "Listen on this port. Default: a free one.", "N", min=0, max=65535, default=0
+    )
+    no_browser: bool = switch("Print the page's address, and open no browser.")

@@ -86,12 +86,15 @@ class Predictor:
         self.unknown.update({(level.column.name, level.value): level.rows for level in unknown})
         results = dict(self._results(values))
         if times := self.flags.at:
-            chances = self.tree.outcome.survival_at(self.tree.router.leaves(values), times)
+            chances = self.tree.survival_encoded(values, times)
             results |= {
                 f"survival_{t:.15g}": pa.array(chances[:, at]) for at, t in enumerate(times)
             }
         if self.flags.leaf:
             results["leaf"] = pa.array(self.tree.router.leaves(values), pa.int64())
+            if named := self.tree.segment_names:
+                of_nodes = pa.array(map(named.get, range(self.tree.n_nodes)), pa.string())
+                results["segment"] = of_nodes.take(results["leaf"])
         if self.reasoner is not None:
             results["why"] = from_texts(self.reasoner.short(features))
         names = [_apart(name, results, kept.column_names) for name in kept.column_names]
@@ -100,7 +103,9 @@ class Predictor:
     def _results(self, values: Floats) -> Iterator[tuple[str, Any]]:
         tree = self.tree
         outputs = tree.outputs(values) if self.flags.proba else None
-        answers = tree.decisions(values) if outputs is None else tree.decide(outputs)
+        answers = (
+            tree.decisions(values) if outputs is None or tree.overruled else tree.decide(outputs)
+        )
         for at, target in enumerate(tree.targets):
             suffix, column = f"_{target.name}" * (len(tree.targets) > 1), pa.array(answers[:, at])
             labels = pa.array(target.classes).take(column) if target.classes else column

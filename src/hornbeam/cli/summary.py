@@ -9,7 +9,7 @@ from msgspec import structs
 
 from hornbeam.cli.messages import shown
 from hornbeam.codes import Mark
-from hornbeam.learners.registry import learner_of
+from hornbeam.learners.registry import kind_name, learner_of
 from hornbeam.presentation.base import Wording
 from hornbeam.presentation.registry import wording_of
 from hornbeam.presentation.terminal import Screen
@@ -42,7 +42,7 @@ def target_sentence(tree: TreeData) -> str:
     """Like `table_sentence`, from what a tree remembers of its table."""
     names = shown(", ".join([printed(tree).subject, *(each.name for each in tree.targets[1:])]))
     about = counted(n, "target") if (n := len(tree.targets)) > 1 else printed(tree).overview()
-    return f"Predicting {names} ({about}), learnt from {counted(round(tree.rows[0]), 'row')}."
+    return f"Predicting {names} ({about}), {printed(tree).origin}."
 
 
 def learner_sentence(tree: TreeData) -> str:
@@ -53,6 +53,8 @@ def learner_sentence(tree: TreeData) -> str:
         name += f" ({settings.criterion.replace('_', ' ')})"
     parts = [name + " with lookahead" * (settings.search == "lookahead")]
     parts += ["refined"] * settings.refined + [counted(tree.n_leaves, "leaf", "leaves")]
+    if settings.edited or settings.recounted:  # the rest may no longer be true of it
+        return f"{kind_name(settings)}, {parts[-1]}, depth {tree.depth}."
     by_folds = f"size chosen by {settings.folds}-fold cross-validation"
     sizing = {
         None: f"depth {tree.depth}",
@@ -81,7 +83,7 @@ def verdict_lines(tree: TreeData, result: "Evaluation | None", folds: "list[Fold
     if tree.n_leaves == 1:
         why = ", since no split is clearly more than chance" if is_automatic else ""
         why = ", since no column is significant" if tree.significance.size else why
-        why = why if may_split(tree) else ""
+        why = why if may_split(tree) and not tree.settings.edited else ""
         scores = [wording.score_sentence(result, folds, _extent(result))] if result else []
         return [f"The tree is only its root{why}. It does no better than the baseline.", *scores]
     size = f"{tree.n_leaves:,} segments." * is_automatic
@@ -135,7 +137,10 @@ def tree_record(tree: TreeData, depth: int | None = None) -> dict[str, Any]:
             "weight": tree.weight[node],
             "prediction": tree.prediction[node],
         }
-        if tree.significance.size and tree.n_children[node]:
+        if tree.settings.edited or tree.annotations:
+            record |= {"name": tree.names.get(node), "overruled": node in tree.overruled}
+            record |= {"by_hand": tree.n_children[node] > 0 and tree.mark[node] == Mark.BY_HAND}
+        if tree.is_tested(node):
             statistic, log_p = tree.significance[node]
             record |= {"statistic": statistic, "p_value": math.exp(log_p)}
         nodes.append(record | tree.outcome.record(node))

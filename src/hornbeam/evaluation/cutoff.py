@@ -1,8 +1,9 @@
 """Choosing how likely a class must be to be predicted, from a share, a recall or a precision."""
 
 import math
+import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -11,12 +12,13 @@ import numpy as np
 from hornbeam.errors import HornbeamError, listed_choices, quoted
 from hornbeam.evaluation.counts import NodeCounts
 from hornbeam.evaluation.gains import RankedGroups, steps_down
+from hornbeam.outcomes.annotations import Annotation
 from hornbeam.outcomes.base import TIE
 from hornbeam.outcomes.classes import reaches
 from hornbeam.outcomes.moments import Moments
 from hornbeam.settings import Cutoff
 from hornbeam.tree.data import TreeData
-from hornbeam.wording import exact_percent, percent, series
+from hornbeam.wording import counted, exact_percent, percent, series
 
 AIMS = "chance", "top", "recall", "precision"
 SLACK = 1e-9  # so that rounding does not put 3 rows of 10 over 30%
@@ -134,6 +136,10 @@ def one_aim(given: Mapping[str, Any], prefix: str = "") -> tuple[str, float]:
 
 def cut_at(tree: TreeData, focus: int, chance: float) -> TreeData:
     """The tree that flags a class from this chance up, and shows that class's rate."""
+    if tree.overruled:
+        lost = counted(len(tree.overruled), "decision")
+        warnings.warn(f"The cut-off takes the place of the {lost} set by hand.", stacklevel=3)
+        tree = replace(tree, annotations=tuple(Annotation(*each) for each in tree.names.items()))
     return tree.with_settings(cutoff=Cutoff(focus, chance), positive=focus)
 
 

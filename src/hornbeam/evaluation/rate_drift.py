@@ -100,7 +100,7 @@ class Comparison:
         `old` and `new` are lines of the leaves' rows, `Outcome.rates` and their variances.
         """
         outcome = self.tree.outcome
-        leaves = np.flatnonzero(np.isfinite(new[1] - old[1]))
+        leaves = np.flatnonzero(np.isfinite(new[1] - old[1]) & (self.tree.weight > 0))
         changes, pairs = np.full((2, self.tree.n_nodes), np.nan), []
         if limit is None and len(outcome.foci) == 1:
             pairs.append(tuple(map(_lines, self.moments(outcome.foci[0]))))

@@ -57,6 +57,7 @@ def segments_of(counts: NodeCounts, focus: int, by_prediction: bool = False) -> 
     sizes = groups.weight if tree.outcome.has_gains else counts.seen.weight[leaves]
     columns = {
         "node": leaves.tolist(),
+        "name": map(tree.segment_names.get, leaves.tolist()),
         "rows": map(int_if_whole, groups.rows),
         "share": ratio(sizes, sizes.sum()).tolist(),
         "rate": figures(groups.mean, is_known),
@@ -78,7 +79,7 @@ def segments_of(counts: NodeCounts, focus: int, by_prediction: bool = False) -> 
             columns[name] = [getattr(each, name) for each in facts]
     rules = {leaf: brief_rule(tree, conditions) for leaf, conditions in conditions_met(counts)}
     lines = (dict(zip(columns, line, strict=True)) for line in zip(*columns.values(), strict=True))
-    return [Segment(name=None, rule=rules[line["node"]], **line) for line in lines]
+    return [Segment(rule=rules[line["node"]], **line) for line in lines]
 
 
 def brief_rule(tree: TreeData, conditions: Iterable[Condition]) -> str:

@@ -92,12 +92,17 @@ def candidate_splits(
     replay = Replay.of(tree, X, y, sample_weight, groups, Extras(frequency, exposure, event))
     ranking = Ranker(replay).rank(visit_path(tree, node)[-1], every, most)
     replay.warn_of_difference()
+    return listed_candidates(ranking)
+
+
+def listed_candidates(ranking: Ranking) -> list[Candidate]:
+    """A list that says why, if it is empty."""
     if ranking.splits:
         return Listing(candidates_of(ranking))
     why_none = "its rows all have one outcome" if ranking.node.is_pure else "no split is possible"
     if not len(ranking.node.rows):
         why_none = "no row reaches it"
-    return Listing(remark=f"Node {node} has no candidates: {why_none}.")
+    return Listing(remark=f"Node {ranking.number} has no candidates: {why_none}.")
 
 
 def check_node(tree: TreeData, node: Any) -> None:
@@ -207,8 +212,8 @@ def is_raised(tree: TreeData, node: int) -> bool:
 
 def overruling_note(tree: TreeData, node: int) -> str:
     """A few words for the split that the tree has; empty if it simply won."""
-    if tree.mark[node] == Mark.FORCED:
-        return "forced"
+    if (by_user := wording_of(tree).chosen_by(node)) or tree.settings.edited:
+        return by_user
     if tree.settings.guided:
         return "by the guide"
     if tree.settings.refined:

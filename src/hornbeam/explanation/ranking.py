@@ -1,5 +1,6 @@
 """A node's candidate splits in order of merit, with the one that the tree has among them."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,7 +12,7 @@ from hornbeam.errors import HornbeamError
 from hornbeam.growing.cart import cuts
 from hornbeam.growing.nodes import Node, Split
 from hornbeam.learners.registry import learner_of
-from hornbeam.tree.conditions import Condition, Visit, branch_conditions
+from hornbeam.tree.conditions import Condition, Visit, branch_conditions, visit_path
 from hornbeam.tree.data import TreeData
 from hornbeam.wording import gain_scale
 
@@ -47,6 +48,15 @@ class Ranker:
         self.search = learner_of(self.tree.settings).search(replay)
         is_small = replay.data.n_cells <= SMALL_TABLE
         self.lists_every_split = is_small and self.search.every_cut_competes
+        self._by_path: dict[tuple[Condition | None, ...], Contenders] = {}
+
+    def for_tree(self, tree: TreeData) -> "Ranker":
+        """For another tree of the same rows and learner, without preparing the table again."""
+        twin = copy(self)
+        twin.tree, twin.replay = tree, self.replay.for_tree(tree)
+        twin.search = copy(self.search)
+        twin.search.tree, twin.search.replay = tree, twin.replay
+        return twin
 
     def rank(self, visit: Visit, every: bool | None = None, most: int | None = None) -> Ranking:
         """With `every` None, small tables list every split, and others each column's best."""
@@ -57,10 +67,7 @@ class Ranker:
         if every and most is None:
             _refuse_too_many(node, visit.node)
         found = Contenders([], 0) if node.is_pure else self.search.contenders(node, every, most)
-        splits, made = list(found.splits), None
-        if self.tree.n_children[visit.node]:
-            made = _include(node, splits, self.search.score(node, _asked(self.tree, visit)))
-        ranked, leaders = _in_order(splits, self.search.margin(node))
+        ranked, leaders, made = self._with_own_split(visit, node, found)
         if leaders and not every and self.search.every_cut_competes:
             leaders[1:1] = _tied_cuts(node, leaders)
         kept = ranked[:most]
@@ -68,6 +75,29 @@ class Ranker:
             kept[-1] = made
         size = max(found.size, len(ranked))
         return Ranking(self.search, visit.node, node, kept, size, leaders, made, found.average_gain)
+
+    def by_column(self, number: int) -> Ranking:
+        """Just one split for each column. The search is made once for all trees with that path."""
+        visits, node = visit_path(self.tree, number), self.replay.node(number)
+        if not len(node.rows) or node.is_pure:
+            return Ranking(self.search, number, node, [], 0, [], None)
+        if (path := tuple(visit.branch for visit in visits)) not in self._by_path:
+            self._by_path[path] = self.search.contenders(node, False, None)
+        ranked, leaders, made = self._with_own_split(visits[-1], node, found := self._by_path[path])
+        best = {split.column: split for split in reversed(ranked)}
+        kept = [split for split in ranked if split is best[split.column]]
+        return Ranking(
+            self.search, number, node, kept, len(kept), leaders, made, found.average_gain
+        )
+
+    def _with_own_split(
+        self, visit: Visit, node: Node, found: Contenders
+    ) -> tuple[list[Split], list[Split], Split | None]:
+        """The splits in order of merit, those that lead, and the tree's own among them."""
+        splits, made = list(found.splits), None
+        if self.tree.n_children[visit.node]:
+            made = _include(node, splits, self.search.score(node, _asked(self.tree, visit)))
+        return *_in_order(splits, self.search.margin(node)), made
 
 
 def _include(node: Node, splits: list[Split], made: Split) -> Split:

@@ -69,6 +69,7 @@ class Explanation:
     reasons: tuple[Reason, ...]
     evidence: tuple[Evidence, ...]
     lines: tuple[str, ...] = field(repr=False)
+    segment: str | None = None  # the name of that leaf's
 
     def __str__(self) -> str:
         return "\n".join(self.lines)
@@ -92,7 +93,7 @@ def explain(model: Any, row: Any) -> Explanation:
     reasons = [_reasons(tree, rows, leaf) for leaf in leaves]
     found = tuple(_evidence(tree, *each) for each in zip(leaves, shares, reasons, strict=True))
     outputs = tree.outputs(rows.values)
-    prediction = plain(tree.outcomes(outputs)[0])
+    prediction = plain(tree.predict_encoded(rows.values)[0])
     chances = tree.outcome.by_class(outputs[0].tolist())
 
     wording = wording_of(tree)
@@ -102,14 +103,18 @@ def explain(model: Any, row: Any) -> Explanation:
     if len(found) == 1:
         lines[0] += ", because" if reasons[0] else ", as it does for every row."
         lines += [f"  {reason}" for reason in reasons[0]]
-        lines.append(f"Leaf {leaves[0]} had {wording.evidence(leaves[0])}.")
-        lines += filter(None, [wording.distribution(leaves[0]), wording.adjustment(leaves[0])])
+        lines.append(f"{wording.leaf_title(leaves[0])} had {wording.evidence(leaves[0])}.")
+        remarks = wording.distribution, wording.adjustment, wording.cuts_by_hand
+        lines += filter(None, (remark(leaves[0]) for remark in remarks))
     else:
         lines[0] += f", by blending {len(found):,} leaves."
         lines += _blend_lines(tree, found, reasons)
-        lines += filter(None, [wording.overruling(outputs[0])])
-    path = tuple(tree.path(leaves[0]))
-    return Explanation(prediction, chances, leaves[0], path, reasons[0], found, tuple(lines))
+        if leaves[0] in tree.overruled:
+            lines.append(f"Leaf {leaves[0]} has most of the row, and its decision was set by hand.")
+        else:
+            lines += filter(None, [wording.overruling(outputs[0])])
+    path, name = tuple(tree.path(leaves[0])), tree.segment_names.get(leaves[0])
+    return Explanation(prediction, chances, leaves[0], path, reasons[0], found, tuple(lines), name)
 
 
 def _blend_lines(
@@ -118,6 +123,8 @@ def _blend_lines(
     lines = []
     for end, its_reasons in zip(found[:LEAVES_SHOWN], reasons, strict=False):
         predicts = f"predicts {wording_of(tree).prediction(plain(tree.prediction[end.leaf]))}"
+        if (name := tree.segment_names.get(end.leaf)) is not None:
+            predicts = f"{quoted(name)}; {predicts}"
         lines.append(f"{percent(end.share)} of the row goes to leaf {end.leaf} ({predicts}):")
         lines += [f"  {reason}" for reason in its_reasons]
         lines.append(f"  The leaf had {wording_of(tree).evidence(end.leaf)}.")
@@ -235,10 +242,12 @@ class Reasoner:
             for at, met in self._conditions[leaf].items()
         )
         conditions = "; ".join(parts) or "The tree asks nothing"
-        said = f"{conditions}. Leaf {leaf} had {self._wording.evidence(leaf)}."
-        if self.tree.settings.cutoff is None or (detours and self.tree.blends):
-            return said
-        return f"{said} {self._wording.overruling(self.tree.value[leaf])}".rstrip()
+        tree, wording = self.tree, self._wording
+        said = f"{conditions}. {wording.leaf_title(leaf)} had {wording.evidence(leaf)}."
+        is_ruled = leaf in tree.overruled or (
+            tree.settings.cutoff and not (detours and tree.blends)
+        )
+        return f"{said} {wording.ruling(leaf)}".rstrip() if is_ruled else said
 
 
 def _deciding_leaves(tree: TreeData, values: Floats) -> Ints:
@@ -251,4 +260,7 @@ def _deciding_leaves(tree: TreeData, values: Floats) -> Ints:
             if decided is not None:
                 ends = ends.best(ends.share * tree.value[ends.node, decided[ends.row]])
             leaves[start + ends.row] = ends.node
+    if tree.blends and tree.overruled:
+        heaviest = tree.router.leaves(values)
+        return np.where(np.isin(heaviest, list(tree.overruled)), heaviest, leaves)
     return leaves

@@ -38,6 +38,7 @@ class Rule:
     events: float | None = None  # for rates and survival, whose `mean` is the rate or the risk
     exposure: float | None = None
     median_time: float | None = None
+    name: str | None = None  # of its segment
 
     @property
     def when(self) -> str:
@@ -68,6 +69,8 @@ def _rule(tree: TreeData, visit: Visit, worded: Callable[[Condition], str]) -> R
     conditions = tuple(map(worded, visit.merged.values()))
     facts, said = tree.outcome.facts(leaf), wording_of(tree)
     opening = f"if {all_of(conditions)} then" if conditions else "always"
+    result = said.conclusion(prediction, leaf) + ", by hand" * (leaf in tree.overruled)
+    notes = said.adjustment(leaf), said.cuts_by_hand(leaf), _blending(tree, visit)
     return Rule(
         leaf=leaf,
         conditions=conditions,
@@ -78,12 +81,13 @@ def _rule(tree: TreeData, visit: Visit, worded: Callable[[Condition], str]) -> R
         probability=facts.probability,
         mean=facts.mean,
         spread=facts.spread,
-        note=f"{said.adjustment(leaf)} {_blending(tree, visit)}".strip(),
-        text=f"Leaf {leaf}: {opening} {said.conclusion(prediction, leaf)} ({said.evidence(leaf)})",
+        note=" ".join(filter(None, notes)),
+        text=f"{said.leaf_title(leaf)}: {opening} {result} ({said.evidence(leaf)})",
         quartiles=facts.quartiles,
         events=facts.events,
         exposure=facts.exposure,
         median_time=facts.median_time,
+        name=tree.segment_names.get(leaf),
     )
 
 

@@ -97,6 +97,8 @@ def stability_on(
     summary = _summary(tree, refits, segments, agreement)
     if not counts.is_training and tree.settings.prune != "holdout":  # whose nodes lack some rows
         summary += " These are not the rows that it learnt from."
+    if tree.settings.edited:
+        summary += " It was edited by hand, and the trees that it is compared with were not."
     sizes = [refit.n_leaves for refit in refits]
     return Stability(summary, repeats, agreement, sizes, _columns(tree, refits), segments)
 

@@ -31,6 +31,7 @@ from hornbeam.tree.data import TreeData
 from hornbeam.wording import counted, figure, int_if_whole, probability, series
 
 OTHER_ROWS = "The tree must have grown on other rows."
+BY_USER = {Mark.FORCED: "This split was forced.", Mark.BY_HAND: "This split was made by hand."}
 
 
 @dataclass(frozen=True)
@@ -108,12 +109,13 @@ def why_split(tree: TreeData, node: int, ranking: Ranking) -> str:
     made, leaders = ranking.made, ranking.leaders
     if made is None:
         return "No row of this table reaches the node."
-    is_forced, saved = tree.mark[node] == Mark.FORCED, loss_saved(tree, node)
-    grounds = ranking.search.other_grounds()
-    by_merit = not (is_forced or grounds) and saved is None
+    saved, grounds = loss_saved(tree, node), BY_USER.get(tree.mark[node])
+    if grounds is None and not tree.settings.edited:
+        grounds = ranking.search.other_grounds()
+    by_merit = not grounds and saved is None
     said = [f"Split on {split_words(tree, made)}.", _standing(ranking, made, by_merit)]
-    if is_forced or grounds:
-        said.insert(1, "This split was forced." if is_forced else grounds)
+    if grounds:
+        said.insert(1, grounds)
     elif saved is not None:
         said.append(
             "Lookahead overruled the greedy choice: with a tree grown greedily under each, this "
@@ -175,8 +177,10 @@ def _distinction(ranking: Ranking, made: Split) -> str:
 
 def _why_not_best(tree: TreeData, node: int, ranking: Ranking) -> str:
     settings = tree.settings
-    if ranking.search.replay.difference is not None:
+    if ranking.search.replay.difference is not None or settings.recounted:
         return "The tree grew on other rows."
+    if settings.edited:
+        return "The tree was edited by hand."
     if reason := ranking.search.why_not_best():
         return reason
     if is_raised(tree, node):
@@ -201,7 +205,9 @@ def why_stopped(search: Search, node: int, rank: Callable[[], Ranking]) -> str:
 def _stopped_by_limit(search: Search, node: int) -> str | None:
     tree = search.tree
     if tree.rows[node] == 0:
-        return "no training row came this way, so it predicts as the node above does."
+        return f"no training row came this way, so it {wording_of(tree).without_rows(node)}."
+    if tree.mark[node] == Mark.BY_HAND:
+        return "it was left as one by hand."
     if tree.outcome.is_pure(node):
         return f"pure, since all its rows have one {wording_of(tree).noun}."
     if tree.mark[node] == Mark.PRUNED:

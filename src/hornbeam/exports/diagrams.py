@@ -34,12 +34,15 @@ def boxes(style: Style, max_depth: int | None, signs: bool = True) -> Iterator[B
         size = ", ".join(filter(None, [style.node_id(node), style.size(node)]))
         if not tree.n_children[node]:
             remark = style.leaf_remark(node) if tree.weight[node] else ""
-            lines, colour = [style.diagram_label(node), size + remark], style.colour(node)
+            label = style.diagram_label(node) + " (set by hand)" * (node in tree.overruled)
+            lines, colour = [label, size + remark], style.colour(node)
         elif visit.depth == max_depth:
             lines, colour = [f"{tree.leaves_below[node]:,} more leaves", size], style.colour(node)
         else:
-            tested = filter(None, [style.wording.significance(node)])
+            tested = filter(None, [style.wording.significance(node), style.wording.chosen_by(node)])
             lines, colour = [style.columns[tree.column[node]], *tested, size], None
+        if node in tree.names:
+            lines[:0] = wrapped(harmless(f"“{tree.names[node]}”"), ANSWER_WIDTH)
         if style.impurity:
             lines.append(style.impurity_of(node))
         words = [] if visit.branch is None else _answer(style, visit.branch, signs)

@@ -16,7 +16,7 @@ def export_onnx(model: Any) -> "ModelProto":
     Each column that the tree asks about is an input of that name, with one entry for each row.
     Numbers are doubles, text is strings, and dates and times are NumPy's 64-bit counts. A tree
     fitted on an array of numbers has the one input `X`. The outputs are `prediction`, for classes
-    `probabilities`, and `leaf`.
+    `probabilities`, `leaf`, and `segment` if leaves have names; it is "" for those that have none.
 
     >>> onnx.save(export_onnx(model), "penguins.onnx")
     """

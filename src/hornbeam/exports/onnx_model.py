@@ -40,10 +40,14 @@ def onnx_model(tree: TreeData) -> ModelProto:
     graph = Graph.avoiding(set(tree.schema.names))
     inputs, cells = _inputs(graph, tree)
     answers = _blended(graph, tree, cells) if tree.blends else _plain(graph, tree, cells)
+    if tree.segment_names:
+        names = [tree.segment_names.get(node, "") for node in range(tree.n_nodes)]
+        answers["segment"] = graph.Gather(np.array(names, object), answers["leaf"])
     types: dict[str, tuple[Any, ...]] = {
         "prediction": (_labels(tree).dtype if tree.is_classifier else float, ROWS),
         "probabilities": (float, ROWS, len(tree.classes)),
         "leaf": (np.int64, ROWS),
+        "segment": (object, ROWS),
     }
     outputs = []
     for name, value in answers.items():
@@ -129,8 +133,13 @@ def _blended(graph: Graph, tree: TreeData, cells: Value) -> dict[str, Value]:
     blend = graph.MatMul(shares, tree.value[leaves])
     if not tree.is_classifier:
         return {"prediction": graph.Squeeze(blend, ACROSS), "leaf": leaf}
+    decided = _decision(graph, tree, blend)
+    if tree.overruled:
+        by_hand = graph.Gather(np.isin(np.arange(tree.n_nodes), list(tree.overruled)), leaf)
+        own = graph.Gather(tree.decision[:, 0].astype(np.int64), leaf)
+        decided = graph.Where(by_hand, own, decided)
     return {
-        "prediction": graph.Gather(_labels(tree), _decision(graph, tree, blend)),
+        "prediction": graph.Gather(_labels(tree), decided),
         "probabilities": blend,
         "leaf": leaf,
     }

@@ -33,7 +33,7 @@ def predict_proba(row):
 _BLENDED_CLASS = '''
 def predict(row):
     """The prediction for a dict of column names and values. None or NaN is a gap."""
-    chances = list(predict_proba(row).values())
+{by_hand}    chances = list(predict_proba(row).values())
 {cutoff}    merits = {merits}
     best = max(merits)
     return next(label for label, merit in zip(CLASSES, merits) if merit >= {enough})
@@ -72,6 +72,17 @@ def _leaves(row):
     return leaves
 '''
 
+_SEGMENT = '''
+def segment(row):
+    """The name of the row's segment; None if it has none."""
+    return SEGMENTS.get(apply(row))
+'''
+
+_BY_HAND = """\
+    leaf = apply(row)
+    if leaf in BY_HAND:
+        return BY_HAND[leaf]
+"""
 _CUTOFF = """\
     if chances[{at}] >= {least!r}:  # the cut-off
         return CLASSES[{at}]
@@ -84,8 +95,8 @@ _NAMES_IN_USE = ("row", "date", "datetime", "time", "timedelta", "written_number
 def export_python(model: Any) -> str:
     """The source of a module that predicts as the tree does, with no dependencies.
 
-    The module has `predict(row)`, `apply(row)` and, for classes, `predict_proba(row)`. A row is a
-    dict from column names to values.
+    The module has `predict(row)`, `apply(row)` and, for classes, `predict_proba(row)`; if leaves
+    have names, `segment(row)` too. A row is a dict from column names to values.
 
     >>> Path("penguin_tree.py").write_text(export_python(model), encoding="utf-8")
     """
@@ -100,6 +111,9 @@ def export_python(model: Any) -> str:
     opening = [f'"""{docstring}"""', _imports(name for _, names in readers for name in names)]
     parts = ["\n\n".join(filter(None, opening))]
     parts += writer.blended() if tree.blends else writer.plain()
+    if names := {leaf: _literal(name) for leaf, name in tree.segment_names.items()}:
+        parts.insert(2, _SEGMENT)
+        parts[-1] += "\n" + _table("SEGMENTS", names)
     return "\n\n\n".join(part.strip("\n") for part in (*parts, *definitions)) + "\n"
 
 
@@ -129,7 +143,11 @@ class _Writer:
         if (cutoff := tree.settings.cutoff) is not None:
             first = _CUTOFF.format(at=cutoff.flagged, least=cutoff.chance - TIE)
             merits += _BARRED.format(at=cutoff.flagged)
-        of_classes = _BLENDED_CLASS.format(cutoff=first, merits=merits, enough=enough)
+        if decided := {leaf: _literal(self.predictions[leaf]) for leaf in tree.overruled}:
+            tables += "\n" + _table("BY_HAND", decided)
+        of_classes = _BLENDED_CLASS.format(
+            by_hand=_BY_HAND * bool(decided), cutoff=first, merits=merits, enough=enough
+        )
         predict = of_classes if tree.is_classifier else _BLENDED_NUMBER
         functions = (self._question(node, branches) for node, branches in questions.items())
         return [predict, _BLENDED_LEAVES, *functions, tables]

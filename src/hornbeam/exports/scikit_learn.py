@@ -37,6 +37,12 @@ def to_sklearn(model: Any, X: Any = None) -> Any:
     """
     tree = as_tree(model)
     _refuse_other_questions(tree)
+    own = tree.decide(tree.value)
+    for leaf in (x for x in tree.overruled if tree.settings.cutoff or tree.decision[x] != own[x]):
+        raise _refusal(
+            f"the decision of leaf {leaf} was set by hand, and scikit-learn decides only by the "
+            "chances. Export to SQL, Python or ONNX."
+        )
     if tree.settings.cutoff is not None:
         return _with_threshold(tree, tree.settings.cutoff, X)
     used = (tree.schema.columns[at] for at in tree.used_columns)

@@ -1,6 +1,7 @@
 """A tree as one SELECT statement."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from hornbeam.errors import HornbeamError
@@ -10,6 +11,7 @@ from hornbeam.exports.sql_blending import Blend, Lines, greatest, indented, tota
 from hornbeam.exports.sql_conditions import sql_columns
 from hornbeam.outcomes.base import TIE
 from hornbeam.presentation.cutoff import cutoff_rule
+from hornbeam.table.cells import plain
 from hornbeam.tree.data import TreeData, single_target
 
 
@@ -27,7 +29,8 @@ def export_sql(
     `dialect` is "duckdb", "sqlite", "postgres", "mysql", "bigquery", "snowflake", "spark" or
     "sqlserver". `table` is a name such as "sales.orders", or a list of the name's parts.
     `probabilities` adds a column `probability_<class>` for each class, and `leaf` adds the leaf's
-    number. `keep` names the table's columns to return beside them; "*" is all of them.
+    number, with its `segment` if leaves have names. `keep` names the table's columns to return
+    beside them; "*" is all of them.
 
     >>> print(export_sql(model, "postgres", "customers", keep=["id"]))
     """
@@ -56,6 +59,7 @@ class _Query:
         self.tree, self.dialect, self.source, self.kept = tree, dialect, source, kept
         self.columns = sql_columns(tree, dialect)
         self.chances = dialect.aliases([f"probability_{label}" for label in tree.classes])
+        self.segments = {leaf: dialect.label(name) for leaf, name in tree.segment_names.items()}
 
     def plain(self, probabilities: bool, leaf: bool) -> Lines:
         """Every row reaches one leaf, so each output is a CASE."""
@@ -67,6 +71,8 @@ class _Query:
             outputs[name] = self._case(block, lambda n, c=chances: dialect.number(c[n]))  # type: ignore[misc]
         if leaf:
             outputs["leaf"] = self._case(block, str)
+        if leaf and self.segments:
+            outputs["segment"] = self._case(block, lambda n: self.segments.get(n, "NULL"))
         self._refuse_clashes(list(outputs))
         note = "-- NULL, NaN and unknown categories pass only the tests that allow for NULL."
         return [note] * bool(block.cases) + self._select(self.kept, outputs, self.source)
@@ -78,16 +84,25 @@ class _Query:
         names = self.chances or ["prediction"]
         sums = {name: blend.average(tree.value[:, at]) for at, name in enumerate(names)}
         outputs = {"prediction": self._decision()} if tree.is_classifier else {}
-        if leaf:
+        heaviest = partial(blend.heaviest_leaf, "leaf_share")
+        overruled = tree.overruled if tree.is_classifier else {}
+        if needs_leaf := leaf or bool(overruled):
             sums["leaf_share"] = blend.heaviest_share()
-            outputs["leaf"] = blend.heaviest_leaf("leaf_share")
-        self._refuse_clashes([*sums, *outputs], read_too=leaf)
+        if by_hand := {n: dialect.label(plain(tree.prediction[n])) for n in overruled}:
+            *decided, end = heaviest(lambda n: by_hand.get(n, "NULL"))
+            either = [*decided, f"{end},  -- set by hand", *outputs["prediction"]]
+            outputs["prediction"] = ["COALESCE(", *indented(either), ")"]
+        if leaf:
+            outputs["leaf"] = heaviest(str)
+        if leaf and self.segments:
+            outputs["segment"] = heaviest(lambda n: self.segments.get(n, "NULL"))
+        self._refuse_clashes([*sums, *outputs], read_too=needs_leaf)
         asked_for = names if probabilities or not tree.is_classifier else []
         if self.kept is not None:  # in the same order as for a tree that does not blend
             passed_on = {name: [dialect.name(name)] for name in asked_for}
             outputs = {"prediction": []} | passed_on | outputs
         carried = self.kept
-        if leaf and carried is not None:
+        if needs_leaf and carried is not None:
             carried = list(dict.fromkeys(carried + [c.column.name for c in self.columns.values()]))
         step = "blended" if "blended" not in self.source.lower() else "weighed"
         return [

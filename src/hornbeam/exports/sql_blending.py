@@ -88,12 +88,12 @@ class Blend:
         ones = [1.0] * self.tree.n_nodes
         return self._combined(ones, max, lambda terms: greatest(self.dialect, terms))
 
-    def heaviest_leaf(self, heaviest_share: str) -> Lines:
-        """The first leaf that holds as much of the row as any."""
+    def heaviest_leaf(self, heaviest_share: str, outcome: Callable[[int], str]) -> Lines:
+        """The `outcome` of the first leaf that holds as much of the row as any."""
         lines = []
         for leaf in sorted(self.paths.keys() - self.branches.keys()):
             share = _chained("*", self._path_factors(leaf))
-            enough = f">= {heaviest_share} - {self.dialect.number(TIE / 2)} THEN {leaf}"
+            enough = f">= {heaviest_share} - {self.dialect.number(TIE / 2)} THEN {outcome(leaf)}"
             lines += ["WHEN", *indented([*share, enough])]
         return ["CASE", *indented(lines), "END"]
 

@@ -20,16 +20,19 @@ def disagreeing_rows(tree: TreeData, table: pa.Table, probabilities: bool, leaf:
     with duckdb.connect() as connection:
         connection.register("data", table)
         try:
-            found = list(connection.execute(query).fetchnumpy().values())
+            found = connection.execute(query).fetchnumpy()
         except duckdb.Error as error:
             reason = str(error).splitlines()[0]
             raise HornbeamError(f"DuckDB cannot run the query on this table. {reason}") from None
     expected = [tree.predict_encoded(cells)]
     expected += list(tree.chances_encoded(cells).T) if probabilities else []
     expected += [tree.router.leaves(cells)] if leaf else []
+    if leaf and tree.segment_names:
+        expected.append(np.array([tree.segment_names.get(at) for at in expected[-1]], object))
+        found["segment"] = np.array(found["segment"].tolist(), object)  # with None for NULL
     slack = TIE * np.abs(tree.value).max() if tree.blends else 0  # sums may be in another order
     differs = [
         ~(np.abs(ours - theirs) <= slack) if ours.dtype.kind == "f" else ours != theirs
-        for ours, theirs in zip(expected, found, strict=True)
+        for ours, theirs in zip(expected, found.values(), strict=True)
     ]
     return np.flatnonzero(np.any(differs, axis=0))

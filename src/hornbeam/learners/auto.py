@@ -77,6 +77,11 @@ class Auto(Learner):
         assert isinstance(table, Dataset)
         return fit_auto(table, settings, options)
 
+    def learn_branch(self, data: Dataset, settings: Settings, options: Options) -> TreeData:
+        from hornbeam.learners.automatic import fit_branch
+
+        return fit_branch(data, settings)
+
     def search(self, replay: "Replay") -> "Search":
         from hornbeam.candidates.auto import AutoSearch
 

@@ -34,6 +34,7 @@ GUIDED_ROWS, GUIDED_CELLS, GUIDED_CLASSES = 50_000, 4_000_000, 32
 FEWEST_GUIDED = 8  # rows
 FEWEST_GROUPS = 4  # to hold some out
 THREADED_CELLS = 50_000
+BRANCH_CELLS, BRANCH_FOLDS = 300_000, 5  # a branch of more cells is sized by one hold-out
 NOISY_LEAF = 0.5  # times the root of the rows: the smallest leaf that is grown where all is noise
 IMITATED_WEIGHT, IMITATED_ROWS = 2.0, 1e12  # as in `Lessons`
 
@@ -57,6 +58,20 @@ def fit_auto(data: Dataset, settings: Settings, options: Options) -> TreeData:
         return tree
     counted = with_real_counts(tree, real, tree.settings, 0.0)
     return replace(counted, value=tree.value, settings=tree.settings)
+
+
+def fit_branch(real: Dataset, settings: Settings) -> TreeData:
+    """With no time for a guide: CART, cut back on held-out rows, with round cuts."""
+    outcome, own = outcome_of(settings.criterion), settings
+    if (data := outcome.stand_in(real)) is not real:
+        own = structs.replace(settings, criterion="squared_error", weighted=data.is_weighted)
+    data = outcome.tamed(data.present())
+    prune = "holdout" if data.values.size > BRANCH_CELLS else "cv"
+    own = structs.replace(_for_weights_of(data, own), prune=prune, guide=None)
+    with progress.reported_to(None):
+        grown = fit_cart(data, own, Options(BRANCH_FOLDS))
+    grown = with_round_cuts(with_real_counts(grown, data, own, 0.0), data, data)
+    return with_real_counts(grown, real, settings, 0.0)
 
 
 def _fit_by_stand_in(

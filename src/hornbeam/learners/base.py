@@ -76,6 +76,10 @@ class Learner(ABC):
     def learn(self, table: "Dataset | Table", settings: Settings, options: Options) -> TreeData:
         """Grow and prune. The table is a `Dataset` unless the learner runs on clusters."""
 
+    def learn_branch(self, data: Dataset, settings: Settings, options: Options) -> TreeData:
+        """The same for the rows at one leaf of a draft, while its user waits."""
+        return self.learn(data, settings, options)
+
     @abstractmethod
     def search(self, replay: "Replay") -> "Search":
         """The candidates at a finished tree's nodes."""

@@ -28,6 +28,11 @@ def learner_of(settings: Settings) -> Learner:
     return LEARNERS[settings.algorithm]
 
 
+def kind_name(settings: Settings) -> str:
+    """What to call a tree. Its learner may have had no part in one that was edited."""
+    return "Edited" if settings.edited else learner_of(settings).name
+
+
 def learn(table: "Dataset | Table", settings: Settings, options: Options | None = None) -> TreeData:
     """Grow, size and shrink a tree. A `Dataset` has its sample weights, but no class weights."""
     outcome = outcome_of(settings.criterion)

@@ -13,6 +13,7 @@ import numpy as np
 from hornbeam.arrays import Array, Flags, Floats, Ints, ratio
 from hornbeam.codes import Metric, Task
 from hornbeam.errors import HornbeamError
+from hornbeam.outcomes.annotations import Annotation
 from hornbeam.outcomes.criteria import Criterion, Tally
 from hornbeam.outcomes.moments import Moments
 from hornbeam.settings import Settings
@@ -68,6 +69,7 @@ class Statistics:
     effective: Floats = field(default_factory=_absent)  # what weighted rows are worth, in rows
     life_table: Floats = field(default_factory=_absent)  # the leaves' tables, end to end
     life_range: Floats = field(default_factory=_absent)  # each node's lines of that table
+    annotations: tuple[Annotation, ...] = ()  # in the order of their nodes
 
     def __post_init__(self) -> None:
         nothing = np.empty((len(self.rows), 0))
@@ -79,6 +81,16 @@ class Statistics:
     def classes(self) -> tuple[Any, ...]:
         """The (first) target's labels; empty for regression."""
         return self.targets[0].classes
+
+    @cached_property
+    def names(self) -> dict[int, str]:
+        """Of the nodes that were given one."""
+        return {each.node: each.name for each in self.annotations if each.name is not None}
+
+    @cached_property
+    def overruled(self) -> dict[int, float]:
+        """The encoded decisions that were set by hand, by leaf."""
+        return {each.node: each.decision for each in self.annotations if each.decision is not None}
 
     @cached_property
     def class_slices(self) -> list[slice]:
@@ -275,6 +287,23 @@ class Outcome(Statistics, ABC):
         """Encoded predictions from rows of outputs, with a column for each target."""
         return outputs
 
+    @cached_property
+    def node_decisions(self) -> Array:
+        """Each node's encoded prediction, with a column for each target."""
+        decided = self.decide(self.value)
+        if self.overruled:
+            decided = decided.copy()
+            decided[list(self.overruled), 0] = list(self.overruled.values())
+        return decided
+
+    @abstractmethod
+    def encode_decision(self, label: Any) -> float:
+        """A class or a number that a user wants a leaf to predict. Raises if it cannot be one."""
+
+    def outputs_if_overruled(self) -> Floats:
+        """The nodes' outputs. Only a number changes with its decision; chances stay as they are."""
+        return self.value
+
     def decode(self, decisions: Array) -> Array:
         """Encoded predictions in the user's own labels."""
         return decisions
@@ -420,7 +449,7 @@ class Outcome(Statistics, ABC):
         """The score on new rows, the zero rule's, and how far chance could move the first."""
 
 
-def inherited(outputs: Floats, weight: Floats, parent: Ints) -> Floats:
+def inherited(outputs: Array, weight: Floats, parent: Ints) -> Array:
     """The outputs, where a node that no row reached takes those of the node above."""
     if weight.all():
         return outputs

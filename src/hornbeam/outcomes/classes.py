@@ -103,6 +103,10 @@ class Classes(Outcome):
         for part in self.class_slices:
             yield self.value[:, part] >= 0, "a probability is negative"
             yield np.isclose(self.value[:, part].sum(axis=1), 1), "probabilities do not add up to 1"
+        yield (
+            set(self.overruled.values()) <= set(range(len(self.classes))),
+            "a decision is no class",
+        )
 
     @staticmethod
     def truth(data: Dataset) -> Floats:
@@ -145,7 +149,7 @@ class Classes(Outcome):
     @cached_property
     def decision(self) -> Ints:
         """The position of each node's predicted class, for the first target."""
-        return self.decide(self.value)[:, 0]
+        return self.node_decisions[:, 0]
 
     @cached_property
     def sample_weights(self) -> Floats:
@@ -197,6 +201,9 @@ class Classes(Outcome):
             return self._cheapest(outputs)
         is_flagged = reaches(outputs[:, [cutoff.flagged]], cutoff.chance)
         return np.where(is_flagged, cutoff.flagged, self._cheapest(outputs, cutoff.flagged))
+
+    def encode_decision(self, label: Any) -> float:
+        return float(class_code(self.targets[0], label))
 
     def _cheapest(self, outputs: Floats, barred: int | None = None) -> Ints:
         """Ties go to the first class."""

@@ -1,7 +1,8 @@
 """Numbers as a target: a node keeps their mean and spread, and predicts a typical one."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
@@ -10,7 +11,7 @@ import numpy as np
 
 from hornbeam.arrays import Flags, Floats, Ints, ratio
 from hornbeam.codes import Metric, Task
-from hornbeam.errors import HornbeamError
+from hornbeam.errors import HornbeamError, quoted
 from hornbeam.outcomes.base import (
     CLOSE,
     Facts,
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 ROWS_FOR_A_WILD_ONE, WILD_SPANS = 200, 3  # wild is that many spans of the others beyond them
 FEWEST_FOR_A_VARIANCE = 30  # rows
 FEWEST_FOR_R2 = 20  # rows; with fewer, even its uncertainty is uncertain
+LARGEST_DECISION = 1e150  # whose square is still a number
 
 
 class Numbers(Outcome):
@@ -91,6 +93,22 @@ class Numbers(Outcome):
         noise = CLOSE * self.scale + 1e-14 * np.abs(self.mean)
         is_close = (np.abs(other.mean - self.mean) <= noise).all(axis=1)
         return np.asarray(is_close | (self.weight == 0))
+
+    def faults(self) -> Iterator[tuple[object, str]]:
+        yield from super().faults()
+        yield self.outputs_if_overruled() == self.value, "a decision is not its leaf's value"
+
+    def encode_decision(self, label: Any) -> float:
+        is_count = issubclass(self.criterion, Poisson)
+        with suppress(TypeError, ValueError, OverflowError):
+            if (0 if is_count else -LARGEST_DECISION) < float(label) < LARGEST_DECISION:
+                return float(label)
+        raise HornbeamError(
+            f"This tree predicts numbers{' above 0' * is_count}, and {quoted(label)} is not one."
+        )
+
+    def outputs_if_overruled(self) -> Floats:
+        return self.node_decisions
 
     @property
     def observed(self) -> Floats:

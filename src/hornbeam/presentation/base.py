@@ -9,16 +9,19 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 import numpy as np
 
 from hornbeam.arrays import Array, Flags, Floats
+from hornbeam.codes import Mark
 from hornbeam.errors import quoted
 from hornbeam.presentation.terminal import CLASS_COLOURS, Screen
 from hornbeam.table.dataset import Dataset
 from hornbeam.tree.data import TreeData
-from hornbeam.wording import amount, counted, figure, p_value
+from hornbeam.wording import amount, counted, figure, p_value, series
 
 if TYPE_CHECKING:
     from hornbeam.evaluation.scores import Evaluation, Fold
 
 Goal: TypeAlias = tuple[Callable[[Array], Flags], str]  # a test of predictions, and its words
+BY_HAND = "This decision was set by hand."
+CHOSEN_BY = {Mark.FORCED: "forced", Mark.BY_HAND: "by hand"}
 
 
 @dataclass(frozen=True)
@@ -77,9 +80,40 @@ class Wording(ABC):
 
     def significance(self, node: int) -> str:
         """`p = 0.041`, at a split that was tested."""
-        if not (self.tree.significance.size and self.tree.n_children[node]):
-            return ""
-        return p_value(float(self.tree.significance[node, 1]))
+        return p_value(float(self.tree.significance[node, 1])) if self.tree.is_tested(node) else ""
+
+    def leaf_title(self, leaf: int) -> str:
+        """`Leaf 4`, or `Leaf 4 ("Subprime")`."""
+        name = self.tree.segment_names.get(leaf)
+        return f"Leaf {leaf}" + ("" if name is None else f" ({quoted(name)})")
+
+    def chosen_by(self, node: int) -> str:
+        """A word for a split that a user chose; empty for any other node."""
+        is_split = self.tree.n_children[node] > 0
+        return CHOSEN_BY.get(self.tree.mark[node], "") if is_split else ""
+
+    def cuts_by_hand(self, leaf: int) -> str:
+        """A sentence on the splits above a leaf that were made by hand, if there are any."""
+        tree = self.tree
+        above = tree.path(leaf)[:-1] if tree.settings.edited else []
+        names = {tree.asked(node).name: None for node in above if tree.mark[node] == Mark.BY_HAND}
+        return f"Split by hand on {series(list(names))}." if names else ""
+
+    @property
+    def origin(self) -> str:
+        """`learnt from 891 rows`."""
+        settings, rows = self.tree.settings, counted(round(self.tree.rows[0]), "row")
+        if settings.recounted:
+            return f"{'shaped by hand and ' * settings.edited}recounted on {rows}"
+        return f"shaped by hand on {rows}" if settings.edited else f"learnt from {rows}"
+
+    def without_rows(self, node: int) -> str:
+        """How a node that no row reached gets its prediction, to follow "it"."""
+        tree = self.tree
+        if node in tree.overruled:
+            return "follows the decision set by hand"
+        is_inherited = np.array_equal(tree.value[node], tree.value[tree.parent[node]])
+        return "follows the node above" if is_inherited else "keeps its earlier prediction"
 
     @abstractmethod
     def observation(self, node: int) -> str:
@@ -115,16 +149,29 @@ class Wording(ABC):
 
     def evidence(self, node: int) -> str:
         if self.tree.rows[node] == 0:
-            return "no training rows, so it follows the node above"
+            return f"no training rows, so it {self.without_rows(node)}"
         return f"{counted(self.tree.rows[node], 'row')}, {self.observation(node)}"
 
     def adjustment(self, node: int) -> str:
         """Why a node's prediction is not simply what its rows show; empty if it is."""
+        return BY_HAND if node in self.tree.overruled else self._own_adjustment(node)
+
+    def ruling(self, node: int) -> str:
+        """Why a node decides as it does from its outputs, if that needs saying."""
+        return BY_HAND if node in self.tree.overruled else self.overruling(self.tree.value[node])
+
+    def leans(self, node: int) -> bool:
+        """Whether a node's outputs differ from its rows' own, and were not set by hand."""
+        tree = self.tree
+        moved = np.abs(tree.value[node] - tree.observed[node]).max() > 1e-9 * tree.outcome.scale
+        return bool(moved and tree.weight[node] and node not in tree.overruled)
+
+    def _own_adjustment(self, node: int) -> str:
         tree, settings, said = self.tree, self.tree.settings, []
         if by_median := settings.criterion == "absolute_error":
             said.append("The prediction is based on the median, not the mean.")
         moved = np.abs(tree.value[node] - tree.observed[node]).max()
-        if moved > 1e-9 * tree.outcome.scale:
+        if self.leans(node):
             if settings.shrinkage:
                 said.append("Shrinkage pulls the prediction towards the nodes above.")
             elif settings.guide:

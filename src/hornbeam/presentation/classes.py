@@ -76,8 +76,8 @@ class ClassWording(Wording):
         label = self.tree.classes[class_code(self.tree.targets[0], to)]
         return lambda predictions: predictions == label, quoted(label)
 
-    def adjustment(self, node: int) -> str:
-        said, chances = super().adjustment(node), self.tree.value[node]
+    def _own_adjustment(self, node: int) -> str:
+        said, chances = super()._own_adjustment(node), self.tree.value[node]
         return f"{said} {self.overruling(chances)}".strip()
 
     def overruling(self, outputs: Floats) -> str:
@@ -191,7 +191,7 @@ class ClassWording(Wording):
         """Whether the leaves differ in their rates alone."""
         decisions = self.tree.decision[self.tree.leaves, 0]
         has_rates = self.tree.outcome.positive is not None and self.tree.n_leaves > 1
-        return has_rates and bool((decisions == decisions[0]).all())
+        return has_rates and not self.tree.overruled and bool((decisions == decisions[0]).all())
 
     def _always(self, answers: list[Floats], otherwise: str) -> str:
         if len(np.unique(answers)) > 1:

@@ -17,13 +17,16 @@ def cutoff_rule(tree: TreeData) -> str:
     if (cutoff := tree.settings.cutoff) is None:
         return ""
     label, least = quoted(tree.classes[cutoff.flagged]), exact_percent(cutoff.chance)
-    return f"A cut-off predicts {label} where its chance is {least} or more."
+    but = ", except where a decision was set by hand" * bool(tree.overruled)
+    return f"A cut-off predicts {label} where its chance is {least} or more{but}."
 
 
 def cutoff_sentences(counts: "NodeCounts", reached: "Reached | None" = None) -> list[str]:
     """The rule, and then what it does to the rows. Empty if the tree has no cut-off."""
     if (cutoff := counts.tree.settings.cutoff) is None:
         return []
+    if counts.tree.overruled:  # so that what is flagged is no longer a step of the ladder
+        return [cutoff_rule(counts.tree)]
     from hornbeam.evaluation.cutoff import Ladder
 
     reached = reached or Ladder(counts, cutoff.flagged).reached(cutoff.chance)

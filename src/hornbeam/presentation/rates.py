@@ -59,12 +59,15 @@ class RateWording(NumberWording):
     def interval(self, node: int) -> str:
         return " to ".join(map(self._format(0), self.tree.outcome.facts(node).interval or ()))
 
-    def adjustment(self, node: int) -> str:
-        if self.rate(self.tree.value[node, 0]) == self.rate(self.tree.mean[node, 0]):
+    def _own_adjustment(self, node: int) -> str:
+        if not self.tree.weight[node] or self.rate(self.tree.value[node, 0]) == self.rate(
+            self.tree.mean[node, 0]
+        ):
             return ""
         drawn = f"The prediction is drawn a little towards {self.baseline_name}."
         settings = self.tree.settings
-        return (super().adjustment(node) if settings.guide or settings.shrinkage else "") or drawn
+        leans = settings.guide or settings.shrinkage
+        return (super()._own_adjustment(node) if leans else "") or drawn
 
     def footnotes(self) -> Iterator[str]:
         if any(map(self.adjustment, self.tree.leaves[:MOST_COMPARED])):

@@ -12,7 +12,7 @@ from hornbeam.presentation.base import Wording
 from hornbeam.presentation.cutoff import cutoff_sentences
 from hornbeam.presentation.registry import wording_of
 from hornbeam.presentation.terminal import DIM, Screen, aligned, display_width, spaced, wrapped
-from hornbeam.wording import amount, counted, percent
+from hornbeam.wording import amount, counted, percent, series
 
 MOST_PRINTED = 64
 FIRST_TO_GO = "share", "lift", "expected", "cumulative", "interval"  # from a narrow terminal
@@ -65,7 +65,8 @@ class SegmentTable:
     @property
     def has_decisions(self) -> bool:
         """Whether the leaves differ in something that their expected figures do not show."""
-        return len({self.wording.kind_of(each.prediction) for each in self.segments}) > 1
+        kinds = {self.wording.kind_of(each.prediction) for each in self.segments}
+        return len(kinds) > 1 or (bool(self.counts.tree.overruled) and kinds != {None})
 
     # Sentences
 
@@ -83,12 +84,18 @@ class SegmentTable:
 
     def caveats(self) -> Iterator[str]:
         counts = self.counts
+        if leaves := list(map(str, counts.tree.overruled)):
+            noun = "segments" if len(leaves) > 1 else "segment"
+            yield f"The decision was set by hand in {noun} {series(leaves, 20)}."
         if not counts.has_labels:
             return
         if counts.is_training and len(self.segments) > 1:
+            cause = "The segments were chosen on these very rows, so"
+            if counts.tree.settings.recounted:
+                cause = "If the segments were chosen on any of these rows, then"
             yield (
-                "The segments were chosen on these very rows, so the intervals are too narrow, and "
-                "new rows will differ less from one segment to another."
+                f"{cause} the intervals are too narrow, and new rows will differ less from one "
+                "segment to another."
             )
         elif counts.may_overlap_training:
             yield OVERLAP
@@ -158,7 +165,7 @@ class SegmentTable:
             figures = aligned(rows, "<" + sides)
             if not screen.is_terminal or max(map(display_width, figures)) <= screen.width:
                 break
-        rules = [screen.show(each.rule) for each in shown]
+        rules = [screen.show(": ".join(filter(None, [each.name, each.rule]))) for each in shown]
         if max(map(display_width, figures)) + 2 + max(map(display_width, rules)) <= screen.width:
             header, *rest = (
                 [a, rule, *b] for (a, *b), rule in zip(rows, ["rule", *rules], strict=True)

@@ -39,13 +39,16 @@ def rules_text(model: Any, width: int = 100) -> str:
         lines[0] += " Every row meets exactly one; an unknown category counts as missing."
     lines += _paragraph(cutoff_rule(tree), width)
     for rule in rules(tree):
-        lines += ["", f"Leaf {rule.leaf}, {percent(rule.support)} of the rows"]
+        lines += [
+            "",
+            f"{harmless(said.leaf_title(rule.leaf))}, {percent(rule.support)} of the rows",
+        ]
         for at, condition in enumerate(rule.conditions):
             lines += _paragraph(condition, width, "  and  " if at else "  if   ")
         result = f"{said.conclusion(rule.prediction, rule.leaf)} ({said.evidence(rule.leaf)})"
         lines += _paragraph(result, width, "  then " if rule.conditions else "  always ")
-        for remark in (said.distribution(rule.leaf), said.adjustment(rule.leaf)):
-            lines += _paragraph(remark, width, " " * 7)
+        for remark in (said.distribution, said.adjustment, said.cuts_by_hand):
+            lines += _paragraph(remark(rule.leaf), width, " " * 7)
     return "\n".join(lines)
 
 

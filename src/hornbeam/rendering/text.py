@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from msgspec.structs import replace as replace_field
 
-from hornbeam.codes import BLEND, Mark
+from hornbeam.codes import BLEND
 from hornbeam.errors import check_count, one_each
 from hornbeam.presentation.base import PrintedColumn, Wording
 from hornbeam.presentation.registry import wording_of
@@ -94,7 +94,7 @@ def tree_text(
     for visit, (stem, below), beside in zip(visits, stems, cells, strict=True):
         number = f"{visit.node} "
         width = max(room - len(stem + number), narrowest)
-        first, *rest = wrapped(screen.show(_condition(tree, visit)), width)
+        first, *rest = _condition_lines(wording, visit, width)
         rows.append([screen.paint(screen.spell(stem) + number, DIM) + first, *beside])
         opens = "│" if tree.n_children[visit.node] and visit.depth != depth else ""
         margin = screen.paint(screen.spell(below + opens.ljust(len(number))), DIM)
@@ -121,6 +121,8 @@ def _beside_conditions(
     if tree.significance.size and tree.n_leaves > 1:
         cell = wording.significance
         columns.insert(0, PrintedColumn("p", lambda node: cell(node).removeprefix("p = ")))
+    if tree.overruled:
+        columns.append(PrintedColumn("", lambda node: "*" * (node in tree.overruled), "<"))
     table = [[screen.show(column.title) for column in columns]]
     for visit in visits:
         node, is_leaf = visit.node, not tree.n_children[visit.node]
@@ -150,12 +152,21 @@ def _stems(tree: TreeData, visits: list[Visit], spacing: int) -> Iterator[tuple[
         yield margin + (("└" if is_last else "├") + "─" * (spacing - 2)).ljust(spacing), below
 
 
-def _condition(tree: TreeData, visit: Visit) -> str:
-    if visit.branch is None:
-        return "all rows"
-    most = FOLDED_LEVELS if _is_long(tree, visit) else None
-    words = describe(tree, visit.branch, max_levels=most, briefly=True)
-    return f"{words} (forced)" if tree.mark[tree.parent[visit.node]] == Mark.FORCED else words
+def _condition_lines(wording: Wording, visit: Visit, width: int) -> list[str]:
+    """A name follows the condition, or goes under it."""
+    tree, words = wording.tree, "all rows"
+    if visit.branch is not None:
+        most = FOLDED_LEVELS if _is_long(tree, visit) else None
+        words = describe(tree, visit.branch, max_levels=most, briefly=True)
+        if by_user := wording.chosen_by(tree.parent[visit.node]):
+            words += f" ({by_user})"
+    lines = wrapped(wording.screen.show(words), width)
+    if visit.node not in tree.names:
+        return lines
+    name = wording.screen.show(f"[{tree.names[visit.node]}]")
+    if display_width(last := f"{lines[-1]} {name}") <= width:
+        return [*lines[:-1], last]
+    return lines + wrapped(name, width)
 
 
 def _is_long(tree: TreeData, visit: Visit) -> bool:
@@ -169,6 +180,8 @@ def _footnotes(
 ) -> Iterator[str]:
     if tree.significance.size and tree.n_leaves > 1:
         yield "p is that of the split below the node, adjusted for the number of columns tested."
+    if any(visit.node in tree.overruled for visit in visits):
+        yield "A decision marked * was set by hand."
     if depth is not None and depth < tree.depth:
         way = hints.deeper.format(depth=tree.depth)
         yield f"Folded below depth {depth}; {way} shows all {tree.n_leaves:,} leaves."

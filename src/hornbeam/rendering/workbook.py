@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from hornbeam.errors import HornbeamError
 from hornbeam.evaluation.segments import Segment
-from hornbeam.learners.registry import learner_of
+from hornbeam.learners.registry import kind_name
 from hornbeam.presentation.segments import SegmentTable
 from hornbeam.presentation.terminal import display_width, wrapped
 from hornbeam.rendering.palette import LINE, MUTED, WASH, class_colour
@@ -16,7 +16,7 @@ from hornbeam.version import __version__
 from hornbeam.wording import counted, printable
 
 SHEET, NOTES = "Segments", "How it was made"
-RULE_WIDTH, NOTE_WIDTH = 60, 100  # characters
+NAME_WIDTH, RULE_WIDTH, NOTE_WIDTH = 20, 60, 100  # characters
 LINE_HEIGHT, TALLEST = 15, 409  # points
 MOST_MARKERS, MOST_POINTS = 40, 200
 QUARTILES = "lower_quartile", "median", "upper_quartile"
@@ -44,17 +44,21 @@ def write_workbook(
     """`sources` names the files that it came from."""
     if len(table.segments) >= MOST_ROWS:
         raise HornbeamError("The tree has more leaves than a sheet has rows. Name a .csv file.")
+    with workbook_at(path, in_order=False) as book:
+        fill_workbook(book, table, sources)
+
+
+def fill_workbook(book: Any, table: SegmentTable, sources: dict[str, str]) -> None:
     records = list(map(segment_record, table.segments))
     fields = [each for each in _fields(table) if any(x[each.key] is not None for x in records)]
-    with workbook_at(path, in_order=False) as book:
-        _add_table(book, sheet := book.add_worksheet(SHEET), fields, records)
-        notes = book.add_worksheet(NOTES)
-        meanings = [(each.title, each.meaning) for each in fields]
-        _add_notes(book, notes, lines := [*_method(table, sources), None, *meanings])
-        if table.has_gains:
-            corner = (len(records) + 2, 1) if len(records) <= MOST_MARKERS else (1, len(fields) + 1)
-            chart = _gains_chart(book, notes, len(lines) + 1, table)
-            sheet.insert_chart(*corner, chart, {"object_position": 2})
+    _add_table(book, sheet := book.add_worksheet(SHEET), fields, records)
+    notes = book.add_worksheet(NOTES)
+    meanings = [(each.title, each.meaning) for each in fields]
+    _add_notes(book, notes, lines := [*_method(table, sources), None, *meanings])
+    if table.has_gains:
+        corner = (len(records) + 2, 1) if len(records) <= MOST_MARKERS else (1, len(fields) + 1)
+        chart = _gains_chart(book, notes, len(lines) + 1, table)
+        sheet.insert_chart(*corner, chart, {"object_position": 2})
 
 
 def _fields(table: SegmentTable) -> Iterator[Field]:
@@ -62,7 +66,7 @@ def _fields(table: SegmentTable) -> Iterator[Field]:
     rate, total = wording.cell_format, wording.total_name(focus)
     is_whole = all(isinstance(each.rows, int) for each in table.segments)
     yield Field("node", "Segment", "0", "The leaf's number, as in the tree and its predictions.")
-    yield Field("name", "Name", "@", "The name that the segment was given.", 20)
+    yield Field("name", "Name", "@", "The name that the segment was given.", NAME_WIDTH)
     yield Field("rule", "Rule", "@", "The conditions, all of which its rows meet.", RULE_WIDTH)
     yield Field("rows", "Rows", "#,##0" if is_whole else "#,##0.0", "How many rows it has.", 9)
     yield Field("share", "Share", SHARE, f"Its share of all the {wording.bulk}.", 9)
@@ -101,7 +105,8 @@ def _add_table(book: Any, sheet: Any, fields: list[Field], records: list[dict[st
         write_cell(sheet, 0, at, field.title, book.add_format(HEADING | look))
     sheet.set_row(0, max(_height(field.title, field.width - 2) for field in fields))
     for row, record in enumerate(records, 1):
-        sheet.set_row(row, _height(record["rule"], RULE_WIDTH))
+        heights = _height(record["rule"], RULE_WIDTH), _height(record["name"] or "", NAME_WIDTH)
+        sheet.set_row(row, max(heights))
         for at, field in enumerate(fields):
             write_cell(sheet, row, at, record[field.key], styles[at])
     sheet.freeze_panes(1, 1)
@@ -154,8 +159,8 @@ def _method(table: SegmentTable, sources: dict[str, str]) -> Iterator[tuple[str,
     by_own = table.by_prediction or not table.counts.has_labels
     yield "Order", f"By the {'expected figure' if by_own else 'figure found'}, highest first."
     yield from sources.items()
-    size = f"{counted(tree.n_leaves, 'leaf', 'leaves')}, learnt from {counted(tree.rows[0], 'row')}"
-    yield "Tree", f"{learner_of(tree.settings).name}, with {size}."
+    size = f"{counted(tree.n_leaves, 'leaf', 'leaves')}, {table.wording.origin}"
+    yield "Tree", f"{kind_name(tree.settings)}, with {size}."
     if table.counts.is_weighted:
         weights = tree.settings.weight_column or "Sample weights"
         yield "Weights", f"{weights}, which count in every figure but the rows."

@@ -82,6 +82,11 @@ def settings_lines(tree: TreeData) -> Iterator[tuple[str, str]]:
             yield label, f"{value:g}" if isinstance(value, float) else str(value)
     if forced := int((tree.mark == Mark.FORCED).sum()):
         yield "Forced splits", str(forced)
+    if settings.edited:
+        splits = counted(((tree.mark == Mark.BY_HAND) & (tree.n_children > 0)).sum(), "split")
+        yield "Edited by hand", f"{splits} and {counted(len(tree.overruled), 'decision')}"
+    if settings.recounted:
+        yield "Recounted", "on other rows than those that chose its questions"
     if settings.monotonic_cst:
         ways = zip(columns, settings.monotonic_cst, strict=True)
         sign = -1 if (positive := tree.outcome.positive) == 0 else 1  # settings bind the second

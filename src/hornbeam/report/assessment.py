@@ -126,6 +126,9 @@ def assess(
         return replace(_other_table(tree, data, has_every_column), unknown_cells=unknown_cells)
 
     test = Assessment(tree, data, Basis.TRAINING, [_own_fold(tree, data)], can_replay=can_replay)
+    if tree.settings.edited or tree.settings.recounted:
+        how = "edited by hand" if tree.settings.edited else "grown on other rows"
+        return replace(test, doubt=f"it was {how} and cannot be grown again from these")
     if cv is None:
         return test
     splits = make_folds(cv, given, tree.settings.seed)

@@ -10,7 +10,7 @@ import numpy as np
 from hornbeam.errors import quoted
 from hornbeam.evaluation.gains import TOP
 from hornbeam.evaluation.scores import Evaluation, Fold
-from hornbeam.evaluation.separation import separation_of
+from hornbeam.evaluation.separation import Separation, separation_of
 from hornbeam.outcomes.base import TIE, Predictions, mean_of
 from hornbeam.outcomes.classes import cost_factors
 from hornbeam.presentation.classes import ClassWording, scale_end
@@ -46,15 +46,18 @@ class ClassView(View):
         self.classes, self.focus = self.style.classes, self.style.focus
         self.costs, self.order = self.tree.settings.costs, self.tree.targets[0].shown
         self.cutoff, self.is_rate = self.tree.settings.cutoff, not self.costs
-        self.rated = self.style.by_rate if self.cutoff is None else self.focus
+        self.rated = self.focus if self.cutoff or self.tree.overruled else self.style.by_rate
         self.axis, self._scale_end = self.style.axis([]), 1.0
         if self.rated is not None:  # bars of one rate can end early
             highest = max(self.tree.observed[:, self.rated].max(), self.axis.threshold or 0)
             self._scale_end = scale_end(float(highest))
         if self.axis.threshold is not None:
             self.mark = self.axis.threshold / self._scale_end
+
+    @cached_property
+    def separation(self) -> Separation | None:
         has_rates = self.focus is not None and self.tree.n_leaves > 1
-        self.separation = separation_of(test.folds, self.focus) if has_rates else None
+        return separation_of(self.test.folds, self.focus) if has_rates else None
 
     @cached_property
     def by_ranking(self) -> bool:
@@ -130,6 +133,9 @@ class ClassView(View):
             yield {"classes": lines, "other_classes": rest}
 
     def page_parts(self) -> dict[str, Any]:
+        return {"confusion": _confusion(self.test, self.classes)}
+
+    def diagram_parts(self) -> dict[str, Any]:
         heading = "Mix of classes, and share right"
         if self.focus is not None:
             heading = f"Share {self.classes[self.focus]}"
@@ -153,7 +159,6 @@ class ClassView(View):
             "heading": heading + self.by_weight,
             "caption": caption,
             "key": legend if len(legend) <= LEGEND_CLASSES and rated is None else [],
-            "confusion": _confusion(self.test, self.classes),
         }
 
     def script_parts(self) -> dict[str, Any]:

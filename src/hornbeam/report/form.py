@@ -95,9 +95,7 @@ def routing_table(view: View, opens_at: Ints) -> dict[str, Any]:
     for visit in walk(tree):
         words = in_words(tree, visit.branch) if visit.branch else ""
         condition[visit.node] = wordings.setdefault(words, len(wordings))
-        remark[visit.node] = wordings.setdefault(
-            view.wording.overruling(tree.value[visit.node]), len(wordings)
-        )
+        remark[visit.node] = wordings.setdefault(view.wording.ruling(visit.node), len(wordings))
     return {
         "nChildren": tree.n_children.tolist(),
         "firstChild": np.where(tree.n_children > 0, tree.first_child, 0).tolist(),
@@ -110,6 +108,8 @@ def routing_table(view: View, opens_at: Ints) -> dict[str, Any]:
         "remark": remark if any(remark) else None,
         "rows": [int(rows) if rows.is_integer() else rows for rows in tree.rows.round(1).tolist()],
         "classes": view.style.classes,
+        "names": tree.names,
+        "overruled": list(tree.overruled),
         **view.script_parts(),
     }
 

@@ -97,10 +97,10 @@ def rule_table(view: View) -> RuleTable:
 
 def _warning(tree: TreeData, leaf: int, is_unsteady: bool) -> str:
     if not tree.weight[leaf]:
-        return "No training rows; follows the node above."
+        return f"No training rows; {wording_of(tree).without_rows(leaf)}."
     by_costs = tree.settings.costs and not tree.settings.shrinkage
     said = [
-        wording_of(tree).adjustment(leaf) if by_costs else "",
+        wording_of(tree).adjustment(leaf) if by_costs or leaf in tree.overruled else "",
         "Few rows." if tree.rows[leaf] < FEW_ROWS else "",
         "Unsteady." if is_unsteady else "",
     ]

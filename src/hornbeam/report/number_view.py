@@ -88,6 +88,9 @@ class NumberView(View):
             yield {"histogram": histogram if own.any() else None}
 
     def page_parts(self) -> dict[str, Any]:
+        return {"residuals": self._residuals()}
+
+    def diagram_parts(self) -> dict[str, Any]:
         low, high = map(self.style.number, self._ends)
         heading, figures = "Prediction ± spread", "± is the standard deviation"
         if self.tree.quartiles.size:
@@ -96,7 +99,7 @@ class NumberView(View):
             f"Bars show the predicted {self.target} on one scale, from {low} to {high}; {figures} "
             f"of the training rows there{self.by_weight}."
         )
-        return {"heading": heading, "caption": caption, "residuals": self._residuals()}
+        return {"heading": heading, "caption": caption}
 
     def _residuals(self) -> Residuals:
         predicted = self.test.predictions.predicted[:, 0]
@@ -112,7 +115,7 @@ class NumberView(View):
         return Residuals(across, up, GRID, cells, most, int(copies @ (np.abs(errors) > up.high)))
 
     def script_parts(self) -> dict[str, Any]:
-        return {"outcome": list(map(self.style.outcome, self.tree.value))}
+        return {"outcome": list(map(self.style.outcome, self.tree.decision[:, 0]))}
 
     def rule_note(self) -> str:
         return "“Off by” is the typical (root mean squared) error."

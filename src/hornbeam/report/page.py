@@ -1,16 +1,7 @@
 """One HTML file that holds a tree, its scores and its reasons, and nothing from outside."""
 
 import os
-from base64 import b64encode
-from functools import cache
-from hashlib import sha256
-from importlib.resources import files
 from typing import Any
-
-import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from jinja2.ext import Extension
-from markupsafe import Markup
 
 from hornbeam.atomic import replacing
 from hornbeam.learners.registry import learner_of
@@ -35,11 +26,11 @@ from hornbeam.report.sizes import Sizes
 from hornbeam.report.stability import stability_section
 from hornbeam.report.summary import summary_of
 from hornbeam.report.survival_view import SurvivalView
+from hornbeam.report.templating import PACKAGE, environment, hash_of, shared_style, static
 from hornbeam.report.view import View
 from hornbeam.table.dataset import Extras
 from hornbeam.tree.data import TreeData
 from hornbeam.version import __version__
-from hornbeam.wording import amount, counted, percent
 
 VIEWS: dict[type, type[View]] = {
     Classes: ClassView,
@@ -85,24 +76,33 @@ def write_report(
 def write_page(
     test: Assessment, path: str | os.PathLike[str], *, title: str | None = None, source: str = ""
 ) -> None:
-    script = _static("routing.js", "dom.js", "tree.js", "panel.js", "case.js", "page.js")
-    template = _environment().get_template("page.html")
+    page = page_bytes(test, title, source)
+    with replacing(path) as draft:
+        draft.write_bytes(page)
+
+
+def view_of(test: Assessment) -> View:
+    return entry_for(test.tree.outcome, VIEWS)(test)
+
+
+def page_bytes(test: Assessment, title: str | None, source: str) -> bytes:
+    script = static(PACKAGE, "routing.js", "dom.js", "tree.js", "panel.js", "case.js", "page.js")
+    template = environment(PACKAGE).get_template("page.html")
     page = template.render(
         _content(test),
         title=title or f"Predicting {wording_of(test.tree).subject}",
         source=source,
         version=__version__,
-        style=_static("theme.css", "page.css", "tables.css", "tree.css"),
+        style=shared_style(),
         script=script,
-        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+        script_hash=hash_of(script),
     )
-    with replacing(path) as draft:
-        # A browser would read a bare carriage return, as in a category in the SQL, as a new line.
-        draft.write_bytes(page.replace("\r", "&#13;").encode(errors="xmlcharrefreplace"))
+    # A browser would read a bare carriage return, as in a category in the SQL, as a new line.
+    return page.replace("\r", "&#13;").encode(errors="xmlcharrefreplace")
 
 
 def _content(test: Assessment) -> dict[str, Any]:
-    tree, view = test.tree, entry_for(test.tree.outcome, VIEWS)(test)
+    tree, view = test.tree, view_of(test)
     sizes = Sizes(view)
     curve, side_by_side = sizes.curve(), top_down_leaves(view)
     boxes = draw(view, sizes.worth, sizes.nodes_within(side_by_side))
@@ -113,13 +113,15 @@ def _content(test: Assessment) -> dict[str, Any]:
         "by_ratio": learner_of(tree.settings).by_ratio,
         "summary": summary_of(view),
         "boxes": boxes,
+        "side_by_side": side_by_side,
         "drawn": {box.node for box in boxes},
         "segments": segment_section(segments),
         "gains": gains_chart(test, segments),
         "calibration": calibration_chart(view, segments),
         "stability": stability_section(test),
         "rules": rule_table(view),
-        **{"key": [], "confusion": None, "residuals": None, "curves": None} | view.page_parts(),
+        **{"key": []} | view.diagram_parts(),
+        **{"confusion": None, "residuals": None, "curves": None} | view.page_parts(),
         "importances": _importances(tree),
         "unused": len(tree.schema.columns) - len(tree.used_columns),
         "sizes": steps,
@@ -141,35 +143,3 @@ def _importances(tree: TreeData) -> list[tuple[str, float]]:
     ranked = [(names[at], float(shares[at])) for at in tree.used_columns]
     ranked.sort(key=lambda each: -each[1])
     return ranked
-
-
-def _static(*names: str) -> Markup:
-    folder = files("hornbeam.report") / "static"
-    return Markup("\n".join((folder / name).read_text(encoding="utf-8") for name in names))
-
-
-class _Unindent(Extension):
-    """Drops the templates' own indentation, which would be repeated for every node."""
-
-    def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
-        return "\n".join(line.lstrip() for line in source.splitlines())
-
-
-@cache
-def _environment() -> Environment:
-    environment = Environment(
-        extensions=[_Unindent],
-        loader=PackageLoader("hornbeam.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-    )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    environment.filters |= {
-        "amount": amount,
-        "counted": counted,
-        "percent": percent,
-        "position": lambda share: f"{100 * np.clip(share, 0, 1):.3g}%",
-        "whole": "{:,}".format,
-    }
-    return environment

@@ -9,6 +9,7 @@ from msgspec import structs
 
 from hornbeam.candidates.replay import Replay
 from hornbeam.codes import BLEND
+from hornbeam.errors import quoted
 from hornbeam.explanation.ranking import Ranker
 from hornbeam.explanation.steps import step_at
 from hornbeam.guidance.ranks import level_numbers
@@ -77,9 +78,8 @@ def node_panels(view: View, boxes: list[DrawnNode]) -> list[Panel]:
 
 
 def _title(box: DrawnNode) -> str:
-    return (
-        f"Leaf {box.node}" if box.kind == "leaf" else f"Node {box.node} asks about {box.question}"
-    )
+    node = f"{box.node} ({quoted(box.card.name)})" if box.card.name else box.node
+    return f"Leaf {node}" if box.kind == "leaf" else f"Node {node} asks about {box.question}"
 
 
 def _rows(tree: TreeData, node: int) -> str:
@@ -93,7 +93,7 @@ def _outcome(view: View, node: int) -> str:
     opening = "As a leaf it would predict" if view.tree.n_children[node] else "It predicts"
     said = f"{opening} {view.in_sentence(view.tree.decision[node, 0])}"
     if not view.tree.weight[node]:
-        return f"{said}, as the node above would."
+        return f"{said}. With no rows, it {view.wording.without_rows(node)}."
     return f"{said}{view.support(node)} {view.wording.adjustment(node)}".strip()
 
 

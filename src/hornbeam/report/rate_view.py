@@ -39,6 +39,9 @@ class RateView(NumberView):
         return ({} for _ in nodes)
 
     def page_parts(self) -> dict[str, Any]:
+        return {}
+
+    def diagram_parts(self) -> dict[str, Any]:
         caption = (
             f"Bars show the predicted {self.target} on one scale, up to "
             f"{self.style.number(self._ends[1])}, beside the events and the exposure of the "

@@ -32,8 +32,10 @@ def counted_segments(test: Assessment) -> SegmentTable:
     return SegmentTable(counts, tree.outcome.focus())
 
 
-def segment_section(table: SegmentTable) -> SegmentSection | None:
-    tree, shown, columns = table.counts.tree, table.segments, list(table.columns())
+def segment_section(
+    table: SegmentTable, columns: list[SegmentColumn] | None = None
+) -> SegmentSection | None:
+    tree, shown, columns = table.counts.tree, table.segments, columns or list(table.columns())
     if tree.n_leaves == 1:
         return None
     caption = table.opening(with_top=False)

@@ -68,8 +68,11 @@ def _purpose(test: Assessment) -> str:
         choices = f"one of {len(tree.classes):,} classes"
     subject += f" ({choices})" if choices else ""
     rows = counted(test.data.present().n_rows if test.is_training_table else tree.rows[0], "row")
+    origin = f"learnt from {rows}"
+    if tree.settings.edited or tree.settings.recounted:
+        origin = wording_of(tree).origin
     if tree.n_leaves == 1:
-        return f"This tree, learnt from {rows}, gives every row the same prediction of {subject}."
+        return f"This tree, {origin}, gives every row the same prediction of {subject}."
     shares = tree.importances()
     ranked = sorted(tree.used_columns, key=lambda at: -shares[at])
     names = [tree.schema.columns[at].name for at in ranked]
@@ -77,7 +80,7 @@ def _purpose(test: Assessment) -> str:
         names[3:] = [counted(len(names) - 3, "other column")]
     return (
         f"This tree predicts {subject} from {series(names)}, with "
-        f"{counted(tree.n_leaves, 'rule')} learnt from {rows}."
+        f"{counted(tree.n_leaves, 'rule')} {origin}."
     )
 
 
@@ -186,7 +189,8 @@ def _of_the_test(test: Assessment) -> Iterator[str]:
 def _of_the_result(view: View) -> Iterator[str]:
     test, tree, result = view.test, view.tree, view.test.result
     (loss, baseline), on_rows = view.losses(result), f"on {test.rows_name}s"
-    if tree.n_leaves == 1 and (tree.settings.guide or tree.significance.size):
+    by_chance = (tree.settings.guide or tree.significance.size) and not tree.settings.edited
+    if tree.n_leaves == 1 and by_chance:
         yield "It asks no question, since no split was clearly more than chance."
     elif tree.n_leaves == 1:
         yield "It asks no question; more rows, other columns or less pruning may find one."

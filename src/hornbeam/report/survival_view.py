@@ -90,6 +90,9 @@ class SurvivalView(RateView):
     def contents(self, nodes: list[int]) -> Iterator[dict[str, Any]]:
         caption = "The Kaplan-Meier curve of its training rows, with its 95% band."
         for node in nodes:
+            if not self.tree.weight[node]:
+                yield {}
+                continue
             curve = self._curve(node, self.wording.curve(node), class_colour(0), PANEL_DETAIL)
             yield {"curves": Curves(*self._axes, [curve], caption)}
 
@@ -97,7 +100,7 @@ class SurvivalView(RateView):
         """Of the largest leaves, from the highest risk down; on new rows if there are any."""
         tree, test = self.tree, self.test
         largest = tree.leaves[np.argsort(-tree.rows[tree.leaves], kind="stable")][:MOST_CURVES]
-        tables = {leaf: self.wording.curve(leaf) for leaf in largest.tolist()}
+        tables = {leaf: self.wording.curve(leaf) for leaf in largest.tolist() if tree.weight[leaf]}
         if not test.is_training_table:
             reached = tree.router.leaves(test.data.values)
             tables = {
@@ -117,13 +120,16 @@ class SurvivalView(RateView):
         return Curves(*self._axes, curves, caption)
 
     def page_parts(self) -> dict[str, Any]:
+        return {"curves": self._of_leaves()}
+
+    def diagram_parts(self) -> dict[str, Any]:
         caption = (
             "Figures and bars show the risk of the event, where 1 is that of all the rows, beside "
             f"the events and the median {self.tree.targets[0].name} of the training rows there"
             f"{self.by_weight}."
         )
         heading = "Relative risk; events and median"
-        return {"heading": heading, "caption": caption, "curves": self._of_leaves()}
+        return {"heading": heading, "caption": caption}
 
     def rule_note(self) -> str:
         return "Each predicts a relative risk, where 1 is that of all the rows."

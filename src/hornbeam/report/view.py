@@ -31,7 +31,9 @@ class NodeCard:
     rate: str = ""  # under the outline's heading
     reading: str = ""  # on a leaf's card, where there is no heading
     chance: str = ""  # if that, and not the rate, is what the bar's line decides on
-    test: str = ""  # a split's p-value
+    test: str = ""  # a split's p-value, or that a user chose it
+    name: str = ""
+    is_overruled: bool = False
 
 
 @dataclass(frozen=True)
@@ -68,9 +70,14 @@ class View(ABC):
     def card(self, node: int) -> NodeCard:
         rows = counted(round(self.tree.rows[node], 1), "row")
         bar = self.bar(node) if self.tree.weight[node] else ()
-        value = self.tree.value[node]
-        card = NodeCard(self.style.outcome(value), self.style.output_colour(value), rows, *bar)
-        return replace(card, chance=self.style.chance(node), test=self.wording.significance(node))
+        decided, style = self.tree.decision[node, 0], self.style
+        return replace(
+            NodeCard(style.outcome(decided), style.decision_colour(decided), rows, *bar),
+            chance=style.chance(node),
+            test=self.wording.chosen_by(node) or self.wording.significance(node),
+            name=self.tree.names.get(node, ""),
+            is_overruled=node in self.tree.overruled,
+        )
 
     @abstractmethod
     def bar(self, node: int) -> tuple[Pieces, str, str]:
@@ -89,8 +96,12 @@ class View(ABC):
         """For each node, the fields of its panel that show its targets."""
 
     @abstractmethod
+    def diagram_parts(self) -> dict[str, Any]:
+        """For the templates: the bars' `heading`, `caption` and any `key`."""
+
+    @abstractmethod
     def page_parts(self) -> dict[str, Any]:
-        """For the templates: the bars' `heading`, `caption` and `key`, and the mistakes."""
+        """For the templates: the `confusion`, `residuals` or `curves`."""
 
     @abstractmethod
     def script_parts(self) -> dict[str, Any]:

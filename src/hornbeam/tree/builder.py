@@ -1,6 +1,6 @@
 """The one tree that can change. Every learner, and every edit, makes its tree here."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -12,6 +12,7 @@ from hornbeam.codes import BLEND, Mark, Test
 from hornbeam.errors import HornbeamError, quoted
 from hornbeam.kernels.assembling import Asked, heaviest_branches, list_questions
 from hornbeam.kernels.tree_nodes import HEAVIEST, NODE
+from hornbeam.outcomes.annotations import Annotation
 from hornbeam.outcomes.base import STATISTICS, TIE, Outcome
 from hornbeam.outcomes.registry import outcome_of
 from hornbeam.settings import Settings
@@ -44,6 +45,7 @@ class Builder:
         # Lines of a level's code and its branch.
         self.levels: Ints = np.empty((0, 2), np.int64) if levels is None else levels
         self.outcome: Outcome | None = None  # the nodes' statistics, while they are up to date
+        self.annotations: tuple[Annotation, ...] = ()
 
     @classmethod
     def of(cls, tree: TreeData) -> "Builder":
@@ -53,7 +55,7 @@ class Builder:
         nodes["level_start"] = tree.level_start[:-1]
         levels = np.stack([tree.level_code, tree.level_branch], axis=1)
         builder = cls(tree, tree.settings, nodes, levels)
-        builder.outcome = tree.outcome
+        builder.outcome, builder.annotations = tree.outcome, tree.annotations
         return builder
 
     @property
@@ -143,6 +145,7 @@ class Builder:
         assert self.outcome is not None, "a tree that was split or grafted needs a recount"
         statistics = {name: getattr(self.outcome, name) for name in STATISTICS}
         statistics |= {"targets": self.targets, "life_table": self.outcome.life_table}
+        statistics |= {"annotations": tuple(self._standing_annotations())}
         return self._question_arrays(self.outcome.weight) | statistics
 
     def questions(self) -> Questions:
@@ -168,7 +171,18 @@ class Builder:
         if self.outcome is not None:
             kept = {name: getattr(self.outcome, name)[order] for name in STATISTICS}
             self.outcome = replace(self.outcome, **kept)
+        if by_node := {each.node: each for each in self.annotations}:
+            stay = np.flatnonzero(np.isin(order, list(by_node))).tolist()
+            self.annotations = tuple(structs.replace(by_node[order[at]], node=at) for at in stay)
         return order
+
+    def _standing_annotations(self) -> Iterator[Annotation]:
+        """A leaf that is split keeps its name, but no longer decides anything."""
+        for each in self.annotations:
+            if not self.nodes["n_children"][each.node]:
+                yield each
+            elif each.name is not None:
+                yield structs.replace(each, decision=None)
 
     def _extend(self, n_nodes: int) -> None:
         if n_nodes > len(self._room):

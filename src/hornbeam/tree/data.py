@@ -10,7 +10,7 @@ from msgspec import structs
 
 from hornbeam.arrays import Array, Floats, Ints
 from hornbeam.errors import HornbeamError, HornbeamTypeError
-from hornbeam.outcomes.base import Outcome, Statistics
+from hornbeam.outcomes.base import Outcome, Statistics, inherited
 from hornbeam.outcomes.registry import outcome_of
 from hornbeam.settings import PruningRow
 from hornbeam.table.dataset import Dataset, Extras, encode_like
@@ -80,7 +80,7 @@ class TreeData(Questions, Statistics):
 
         That is its leaf's Kaplan-Meier estimate, which stays level after the leaf's last time.
         """
-        return self.outcome.survival_at(self.apply(X), times)
+        return self.survival_encoded(self.encode(X), times)
 
     def predict_one(self, row: Mapping[str, Any]) -> Any:
         """The prediction for one row, given as a dict from column names to values.
@@ -132,12 +132,25 @@ class TreeData(Questions, Statistics):
     @cached_property
     def decision(self) -> Array:
         """Each node's encoded prediction, with one column for each target."""
-        return self.decide(self.value)
+        return self.outcome.node_decisions
 
     @cached_property
     def prediction(self) -> Array:
         """What each node predicts, in the user's own labels."""
-        return self.outcomes(self.value)
+        return self.decoded(self.decision)
+
+    @cached_property
+    def segment_names(self) -> dict[int, str]:
+        """For each leaf that has one, its name or else that of the nearest named node above it."""
+        found = dict(self.names)
+        for node in range(1, self.n_nodes) if found else ():
+            if node not in found and (above := found.get(int(self.parent[node]))) is not None:
+                found[node] = above
+        return {node: name for node, name in sorted(found.items()) if not self.n_children[node]}
+
+    def is_tested(self, node: int) -> bool:
+        """Whether the node is a split with a p-value, as an edited one is not."""
+        return bool(self.significance.size and self.n_children[node] and self.significance[node, 0])
 
     def importances(self) -> Floats:
         """Each column's share of all the impurity that the tree's splits remove."""
@@ -171,21 +184,34 @@ class TreeData(Questions, Statistics):
         """Rows of outputs as encoded predictions."""
         return self.outcome.decide(chances)
 
-    def outcomes(self, outputs: Floats) -> Array:
-        """Rows of probabilities or values as predictions."""
-        predictions = self.outcome.decode(self.decide(outputs))
+    def decoded(self, decisions: Array) -> Array:
+        """Encoded predictions in the user's own labels."""
+        predictions = self.outcome.decode(decisions)
         return predictions[:, 0] if len(self.targets) == 1 else predictions
 
     def decisions(self, values: Floats, n_jobs: int | None = None) -> Array:
-        """Each encoded row's encoded prediction."""
-        if self.blends:
-            return self.decide(self.outputs(values, n_jobs))
-        return self.decision.take(self.router.leaves(values, n_jobs), axis=0)
+        """Each encoded row's encoded prediction.
+
+        A blended row is decided by its blend, unless its heaviest leaf was overruled.
+        """
+        if not self.blends:
+            return self.decision.take(self.router.leaves(values, n_jobs), axis=0)
+        decided = self.decide(self.outputs(values, n_jobs))
+        if self.overruled and self.classes:
+            leaves = self.router.leaves(values, n_jobs)
+            by_hand = np.isin(leaves, list(self.overruled))
+            decided[by_hand] = self.decision[leaves[by_hand]]
+        return decided
 
     def predict_encoded(self, values: Floats, n_jobs: int | None = None) -> Array:
         if self.blends:
-            return self.outcomes(self.outputs(values, n_jobs))
+            return self.decoded(self.decisions(values, n_jobs))
         return self.prediction.take(self.router.leaves(values, n_jobs), axis=0)
+
+    def survival_encoded(self, values: Floats, times: Any) -> Floats:
+        """A leaf that no row reached has the curve of the nearest node above that some did."""
+        counted = inherited(np.arange(self.n_nodes), self.weight, self.parent)
+        return self.outcome.survival_at(counted[self.router.leaves(values)], times)
 
     def chances_encoded(self, values: Floats, n_jobs: int | None = None) -> Any:
         chances = self.outputs(values, n_jobs)

@@ -10,6 +10,7 @@ import numpy as np
 from msgspec import NODEFAULT, structs
 
 from hornbeam.errors import MAX_MODEL_BYTES, HornbeamError
+from hornbeam.outcomes.annotations import Annotation
 from hornbeam.outcomes.base import LIFE_COLUMNS, OPTIONAL_WIDTHS
 from hornbeam.settings import PruningRow, Settings
 from hornbeam.table.cells import plain
@@ -41,12 +42,13 @@ class _Stamp(msgspec.Struct):
     version: int
 
 
-class _About(msgspec.Struct, forbid_unknown_fields=True):
+class _About(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     schema: Schema
     targets: tuple[Target, ...]
     settings: Settings
     profile: Profile
     pruning_table: tuple[PruningRow, ...]
+    annotations: tuple[Annotation, ...] = ()
 
 
 class _File(_Stamp, forbid_unknown_fields=True):
@@ -57,7 +59,7 @@ class _File(_Stamp, forbid_unknown_fields=True):
 
 
 def to_json(tree: TreeData) -> bytes:
-    about = _About(tree.schema, tree.targets, tree.settings, tree.profile, tree.pruning_table)
+    about = _About(*(getattr(tree, name) for name in _About.__struct_fields__))
     try:
         plain_about = msgspec.json.decode(msgspec.json.encode(about, enc_hook=plain))
     except UnicodeEncodeError as error:

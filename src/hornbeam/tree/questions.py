@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from hornbeam.arrays import Array, Flags, Floats, Index, Ints, offsets, ratio
+from hornbeam.arrays import Array, Flags, Floats, Index, Ints, offsets
 from hornbeam.codes import BLEND, Test
 from hornbeam.settings import Settings
 from hornbeam.table.schema import Column, Schema
@@ -142,6 +142,7 @@ class Questions:
         return sums
 
     def shares_by(self, weight: Floats) -> Floats:
-        """Each node's share of its siblings' weight and its own."""
-        siblings = np.bincount(self.parent[1:], weight[1:], self.n_nodes)[self.parent[1:]]
-        return np.concatenate([[1.0], ratio(weight[1:], siblings)])
+        """Each node's share of its siblings' weight and its own; an equal one if they have none."""
+        siblings = np.bincount(above := self.parent[1:], weight[1:], self.n_nodes)[above]
+        equal = 1 / self.n_children[above]
+        return np.concatenate([[1.0], np.divide(weight[1:], siblings, equal, where=siblings > 0)])

@@ -17,7 +17,8 @@ Checks: TypeAlias = Iterator[tuple[object, str]]
 
 def first_fault(tree: TreeData) -> str | None:
     """What is wrong with a tree, or None."""
-    for checks in (_columns, _sizes, _shape, _questions, _levels, _statistics, _settings):
+    in_order = _columns, _sizes, _shape, _questions, _levels, _annotations, _statistics, _settings
+    for checks in in_order:
         for holds, fault in checks(tree):
             if not np.all(np.asarray(holds)):
                 return fault
@@ -97,6 +98,14 @@ def _levels(tree: TreeData) -> Checks:
     yield (tree.n_levels == known) | ~blends, "a blending node leaves out a level"
 
 
+def _annotations(tree: TreeData) -> Checks:
+    nodes = [each.node for each in tree.annotations]
+    yield [0 <= node < tree.n_nodes for node in nodes], "an annotation's node does not exist"
+    yield np.diff(nodes) > 0, "annotations are out of order"
+    yield not nodes or len(tree.targets) == 1, "a tree of several targets has annotations"
+    yield [not tree.n_children[node] for node in tree.overruled], "a split has a decision"
+
+
 def _statistics(tree: TreeData) -> Checks:
     for name in (
         "rows",
@@ -116,7 +125,8 @@ def _statistics(tree: TreeData) -> Checks:
     for amounts in (tree.rows, tree.weight):
         below = np.bincount(tree.parent[1:], amounts[1:], tree.n_nodes)
         yield np.isclose(below, amounts, atol=0) | ~split, "children do not add up to their parent"
-    yield (tree.weight > 0) | ~split, "an empty node is split"
+    may_be_empty = tree.settings.edited or tree.settings.recounted
+    yield may_be_empty or (tree.weight > 0) | ~split, "an empty node is split"
     yield from tree.outcome.faults()
 
 

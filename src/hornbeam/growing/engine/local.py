@@ -30,6 +30,7 @@ from hornbeam.growing.engine.shared_nodes import OpenNode, SharedGrower
 from hornbeam.growing.engine.splits import Splits
 from hornbeam.growing.engine.subtrees import HistogramGrower, ListGrower
 from hornbeam.kernels.histograms import Bins, Layout
+from hornbeam.kernels.records import root_node
 from hornbeam.native.types import Record
 from hornbeam.progress import Advance
 from hornbeam.settings import Settings
@@ -147,6 +148,24 @@ class Engine:
         """Each column's best split of each node."""
         reporting = changed(rules, best_by_column=True, max_features=NO_LIMIT, small_rows=NO_LIMIT)
         return self.grow(reporting, rows, nodes)
+
+    def best_by_column_of(self, rules: Record, rows: Ints) -> Splits:
+        """The same for one node, whose columns are shared among the threads."""
+        problem, matrix = self.problem, self.problem.matrix
+
+        def search(columns: slice) -> Splits:
+            twin, first = self.on_one_thread(), columns.start * matrix.column_step
+            twin.problem = problem._replace(
+                matrix=matrix._replace(narrow=matrix.narrow[first:], wide=matrix.wide[first:]),
+                n_levels=problem.n_levels[columns],
+                directions=problem.directions[columns],
+            )
+            found = twin.best_by_column(rules, rows.astype(np.uint32), root_node(len(rows)))
+            found.records["column"] += columns.start
+            return found
+
+        threads = min(self.threads_for(len(rows)), n_columns := len(problem.n_levels))
+        return Splits.joined(map_threads(search, even_slices(n_columns, threads or 1), threads))
 
     def _grow_shared(
         self, rules: Record, rows: Ints, root: OpenNode, all_rows: int, threads: int

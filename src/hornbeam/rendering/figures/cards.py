@@ -6,7 +6,6 @@ from functools import cached_property
 
 from matplotlib.path import Path
 
-from hornbeam.codes import Mark
 from hornbeam.rendering.figures.folding import TreeTop
 from hornbeam.rendering.figures.fonts import MOST_LINES, wrap
 from hornbeam.rendering.figures.histograms import histogram
@@ -60,9 +59,10 @@ class Cards:
         rate = words(style.split_remark(node), SMALL, width=190, align=align)
         tested = words(style.wording.significance(node), SMALL)
         figures = [tested, small(self.size(node)), rate, small(style.impurity_of(node))]
-        if tree.mark[node] == Mark.FORCED:
+        figures.insert(0, self.name(node, 190, align))
+        if by_user := style.wording.chosen_by(node):
             figures.append(
-                framed(words("forced", SMALL, PAPER), (4, 0.5), MUTED, radius=style.radius)
+                framed(words(by_user, SMALL, PAPER), (4, 0.5), MUTED, radius=style.radius)
             )
         chart = cell = Sketch()
         marked = None
@@ -86,6 +86,15 @@ class Cards:
         return framed(
             content, padding, PAPER, stroke, thickness=thickness, radius=self.style.radius
         )
+
+    def name(self, node: int, width: float, align: float, most_lines: int = MOST_LINES) -> Sketch:
+        """The name that a node was given, if any."""
+        text = f"“{names[node]}”" if node in (names := self.style.tree.names) else ""
+        return words(text, BODY - 0.5, bold=True, width=width, align=align, most_lines=most_lines)
+
+    @property
+    def has_named_ends(self) -> bool:
+        return not self.style.tree.names.keys().isdisjoint(self.shown.ends)
 
     def size(self, node: int) -> str:
         return " · ".join(filter(None, [self.style.node_id(node), self.style.size(node)]))
@@ -127,7 +136,7 @@ class Cards:
         fill = style.colour(node) if style.filled else WASH
         if ink_on(deeper := mix(fill, INK, 0.16)) == PAPER != ink_on(fill):
             fill = deeper  # on a middle tone, neither ink reads well
-        text = style.headline(node) or '""'
+        text = (style.headline(node) or '""') + "\u00a0*" * (node in style.tree.overruled)
         width = width if style.wraps_verdicts else math.inf
         label = words(
             text, size, ink_on(fill), bold=True, width=width, align=align, most_lines=lines

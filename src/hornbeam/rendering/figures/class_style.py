@@ -31,8 +31,8 @@ MOST_IN_KEY, MOST_IN_REGION_KEY = 24, 20
 class ClassStyle(Style):
     region_tint, wraps_verdicts = 0.28, True
 
-    def outcome(self, value: Floats) -> str:
-        return self.classes[int(self.tree.decide(value[None])[0, 0])]
+    def outcome(self, decision: float) -> str:
+        return self.classes[int(decision)]
 
     @cached_property
     def by_rate(self) -> int | None:
@@ -75,7 +75,7 @@ class ClassStyle(Style):
         note = f"Bars show the classes' {shares} of the training rows that got there."
         if self.by_rate is None:
             return note
-        decided = self.outcome(self.tree.value[self.tree.leaves[0]])
+        decided = self.outcome(self.tree.decision[self.tree.leaves[0], 0])
         return f"{note} Every leaf predicts {decided}, so go by the rates."
 
     def colouring(self) -> str:
@@ -87,8 +87,8 @@ class ClassStyle(Style):
         rate = self.rate(self.tree.observed[node, self.tree.decision[node, 0]])
         return f", {rate} right{' by weight' * self.tree.settings.by_weight}"
 
-    def output_colour(self, value: Floats) -> str:
-        return self.class_colours[int(self.tree.decide(value[None])[0, 0])]
+    def decision_colour(self, decision: float) -> str:
+        return self.class_colours[int(decision)]
 
     def point_colours(self, truth: Floats) -> tuple[list[str], Ints]:
         colours = [*self.class_colours, LINE]  # the last is for classes that training never saw

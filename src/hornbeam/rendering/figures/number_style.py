@@ -36,8 +36,8 @@ class NumberStyle(Style):
             return f"{value:.{digits}g}"
         return f"{value:z,.{max(decimals, 0)}f}"
 
-    def outcome(self, value: Floats) -> str:
-        return self.number(self.tree.decide(value[None])[0, 0])
+    def outcome(self, decision: float) -> str:
+        return self.number(decision)
 
     def bar_note(self) -> str:
         band = "its band is the mean ± one standard deviation"
@@ -60,8 +60,8 @@ class NumberStyle(Style):
     def value_colour(self, value: float) -> str:
         return value_colour(value, *self.value_range)
 
-    def output_colour(self, value: Floats) -> str:
-        return self.value_colour(value[0])
+    def decision_colour(self, decision: float) -> str:
+        return self.value_colour(decision)
 
     def point_colours(self, truth: Floats) -> tuple[list[str], Ints]:
         return [mix(self.value_colour(y), INK, 0.12) for y in truth], np.zeros(len(truth), int)

@@ -5,7 +5,7 @@ from typing import Any
 
 from hornbeam.codes import Mark
 from hornbeam.errors import HornbeamError, check_count, not_found
-from hornbeam.learners.registry import learner_of
+from hornbeam.learners.registry import kind_name
 from hornbeam.rendering.figures.cards import Cards
 from hornbeam.rendering.figures.folding import fold
 from hornbeam.rendering.figures.left_right import left_right
@@ -87,8 +87,8 @@ def _laid_out(cards: Cards, orientation: str) -> Sketch:
 def _heading(style: Style, title: str | None) -> tuple[str, str]:
     """The title, and what kind of tree it is."""
     tree, title = style.tree, f"Predicting {style.target}" if title is None else title
-    leaves, rows = counted(tree.n_leaves, "leaf", "leaves"), counted(tree.rows[0], "row")
-    facts = f"{learner_of(tree.settings).name} tree with {leaves}, learnt from {rows}"
+    leaves = counted(tree.n_leaves, "leaf", "leaves")
+    facts = f"{kind_name(tree.settings)} tree with {leaves}, {style.wording.origin}"
     return title, facts if title else ""
 
 
@@ -105,7 +105,7 @@ def header(cards: Cards, title: str | None, width: float) -> Sketch:
 def _trail_note(cards: Cards) -> str:
     if cards.trail is None:
         return ""
-    outcome = cards.style.outcome(cards.style.tree.outputs(cards.trail.values[None])[0])
+    outcome = cards.style.outcome(cards.style.tree.decisions(cards.trail.values[None])[0, 0])
     return f"The dark line follows one row. Its prediction: {outcome}."
 
 
@@ -120,10 +120,12 @@ def _decision_notes(cards: Cards) -> Iterator[str]:
             yield f"Errors have unequal costs, so a leaf predicts {name} {when}."
     elif settings.costs is not None:
         yield "A leaf predicts the class of least expected cost, not always the commonest."
+    if not style.tree.overruled.keys().isdisjoint(cards.shown.ends):
+        yield "A decision marked * was set by hand."
 
 
 def _has_tests(cards: Cards) -> bool:
-    return bool(cards.style.tree.significance.size and cards.shown.children)
+    return any(map(cards.style.tree.is_tested, cards.shown.children))
 
 
 def _folding_note(cards: Cards, advice: str) -> str:
@@ -149,7 +151,7 @@ def notes(cards: Cards, width: float) -> Sketch:
         lines.append("Each p-value is adjusted for the number of columns that were tested.")
     if settings.shrinkage:
         lines.append("Predictions are shrunk towards those of the nodes above.")
-    if settings.guide and shown.children:
+    if settings.guide and shown.children and any(map(style.wording.leans, shown.ends)):
         lines.append("Figures are those of real rows. Predictions also lean on a guide model.")
     if any(tree.mark[node] == Mark.FORCED for node in shown.children):
         lines.append("A forced split was chosen by hand, not learnt.")
@@ -157,8 +159,8 @@ def notes(cards: Cards, width: float) -> Sketch:
         lines.append(
             "A row with a missing value is shared among branches, so counts have fractions."
         )
-    if any(not tree.rows[node] for node in shown.ends):
-        lines.append("A leaf with no rows predicts as the split that it comes from.")
+    unreached = (style.wording.without_rows(node) for node in shown.ends if not tree.rows[node])
+    lines += (f"A leaf with no rows {how}." for how in sorted(set(unreached)))
     lines.append(_folding_note(cards, " Raise the limit on depth or leaves to see more."))
     return stack((small(line, width) for line in lines), 1, START)
 

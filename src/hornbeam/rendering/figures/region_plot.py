@@ -82,8 +82,7 @@ def plot_regions(
     ax.grid(visible=False)
     across.mark(ax.xaxis, 0.85 * room(ax)[0])
     up.mark(ax.yaxis, room(ax)[1])
-    outputs = tree.outputs(rows)
-    _draw_rectangles(ax, style, rectangles, outputs, tree.router.leaves(rows))
+    _draw_rectangles(ax, style, rectangles, tree.decisions(rows)[:, 0], tree.router.leaves(rows))
     cells = [
         f"{style.columns[at]} = {format_cell(tree.schema.columns[at], held[at])}" for at in others
     ]
@@ -131,19 +130,20 @@ def _typical_row(style: Style, others: list[int], values: Floats | None) -> Floa
 
 
 def _draw_rectangles(
-    ax: Axes, style: Style, rectangles: list[tuple[Span, ...]], outputs: Floats, leaves: Ints
+    ax: Axes, style: Style, rectangles: list[tuple[Span, ...]], decisions: Floats, leaves: Ints
 ) -> None:
     edge = 1.2 if len(rectangles) <= 64 else 0.3
     areas = np.array([(x.high - x.low) * (y.high - y.low) for x, y in rectangles])
     largest = set(np.argsort(-areas)[:MOST_LABELS].tolist())
     for at, (x, y) in enumerate(rectangles):
-        colour = tint(style.output_colour(outputs[at]), style.region_tint)
+        colour = tint(style.decision_colour(decisions[at]), style.region_tint)
         size = x.high - x.low, y.high - y.low
         shaded = Rectangle((x.low, y.low), *size, fc=colour, ec=PAPER, lw=edge, zorder=0.5)
         shaded.set(gid=f"leaf-{leaves[at]}", in_layout=False)
         ax.add_artist(shaded)
         if at in largest:
-            ax.add_artist(CornerLabel(style.outcome(outputs[at]), shaded))
+            words = style.tree.segment_names.get(leaves[at]), style.outcome(decisions[at])
+            ax.add_artist(CornerLabel(": ".join(x for x in words if x is not None), shaded))
 
 
 class CornerLabel(Annotation):

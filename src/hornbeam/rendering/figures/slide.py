@@ -128,7 +128,8 @@ def _stretched(least: Floats, total: float) -> Floats:
 def _label(cards: Cards, node: int, width: float) -> Sketch:
     """A node's condition on one line, and a split's rate. Levels fold before text is cut."""
     style, is_split = cards.style, node in cards.shown.children
-    remarks = (style.glance(node), style.wording.significance(node)) if is_split else ()
+    tested = style.wording.chosen_by(node) or style.wording.significance(node)
+    remarks = (style.glance(node), tested) if is_split else ()
     rate = small(" ".join(f"· {remark}" for remark in remarks if remark))
     width -= rate.width + 12
     name, answer = "All rows", ""

@@ -33,6 +33,9 @@ class SlideTable:
         if style.chance(0):
             self._add("chance", map(style.chance, ends))
         self._add("rows", (style.size(node, unit=False) for node in ends))
+        if cards.has_named_ends:
+            names = [cards.name(node, WIDEST_NAME, START, most_lines=1) for node in ends]
+            self.columns.append((_heading("name"), START, names))
         if style.node_ids:
             self._add("node", map(style.node_id, ends), MUTED)
         self.widths = [max(x.width for x in (head, *cells)) for head, _, cells in self.columns]

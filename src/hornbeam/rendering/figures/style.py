@@ -104,8 +104,8 @@ class Style(ABC):
         return with_signs(text) if condition.levels is None else text
 
     @abstractmethod
-    def outcome(self, value: Floats) -> str:
-        """What is predicted from one row of outputs."""
+    def outcome(self, decision: float) -> str:
+        """An encoded prediction in words."""
 
     @abstractmethod
     def bar_note(self) -> str:
@@ -117,11 +117,11 @@ class Style(ABC):
 
     def headline(self, node: int) -> str:
         """What a leaf is labelled with."""
-        return self.outcome(self.tree.value[node])
+        return self.outcome(self.tree.decision[node, 0])
 
     def diagram_label(self, node: int) -> str:
         """What a leaf is labelled with, where no key says what the figures are."""
-        return str(self.outcome(self.tree.value[node]))
+        return self.outcome(self.tree.decision[node, 0])
 
     def split_remark(self, node: int) -> str:
         """What a split shows of its rows' targets, in words."""
@@ -191,10 +191,10 @@ class Style(ABC):
 
     def colour(self, node: int) -> str:
         """The colour of what a node predicts."""
-        return self.output_colour(self.tree.value[node])
+        return self.decision_colour(self.tree.decision[node, 0])
 
     @abstractmethod
-    def output_colour(self, value: Floats) -> str: ...
+    def decision_colour(self, decision: float) -> str: ...
 
     @abstractmethod
     def point_colours(self, truth: Floats) -> tuple[list[str], Ints]:

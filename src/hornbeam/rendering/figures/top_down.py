@@ -131,7 +131,8 @@ def _foot(cards: Cards, node: int) -> Sketch:
     if chance := style.chance(node):
         readings.append((f"chance {chance}", INK))
     lines = [words(text, SMALL, colour, width=104, align=MIDDLE) for text, colour in readings]
-    figures = stack([stack(lines), small(cards.size(node)), small(style.impurity_of(node))], 2)
+    facts = [stack(lines), small(cards.size(node)), small(style.impurity_of(node))]
+    figures = stack([*facts, cards.name(node, 104, MIDDLE)], 2)
     return stack([cards.axis.upright(node, BAR_LENGTH, BAR_BREADTH), figures], 7)
 
 

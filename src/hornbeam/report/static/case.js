@@ -19,6 +19,7 @@ function routeStep({ node, field, share, asMissing, blended }) {
   if (items.has(node)) words.href = `#node-${node}`;
   const step = element("li", "");
   step.append(element("span", node, "number"), words);
+  if (node in tree.names) step.append(" ", element("b", tree.names[node], "segment"));
   if (asMissing) {
     const unseen = fields[field].dataset.gaps ? "This marks a gap" : "Training never saw this value here";
     const why = fields[field].value === "" ? "Left blank" : unseen;
@@ -46,8 +47,9 @@ function evidenceFor(ends, chances) {
 
 // Why the decision is not simply the likeliest class, in the words of `explain`.
 function remarkOn(ends) {
-  if (ends.length > 1) return tree.cutoff?.words ?? "";
-  return tree.remark ? tree.wordings[tree.remark[ends[0].node]] : "";
+  const leaf = decidingLeaf(tree, ends);
+  if (leaf === undefined) return tree.cutoff?.words ?? "";
+  return tree.remark ? tree.wordings[tree.remark[leaf]] : "";
 }
 
 // Marks each field that lies beyond training's range, and repeats that beside the answer.
@@ -85,7 +87,7 @@ function answerCase() {
   }
   const ends = visits.filter(({ node }) => isLeaf(node));
   const chances = tree.classes.length ? chancesOf(tree, ends) : [];
-  const outcome = ends.length > 1 ? decide(tree, chances) : tree.outcome[ends[0].node];
+  const outcome = tree.outcome[decidingLeaf(tree, ends)] ?? decide(tree, chances);
   showPrediction(tree.classes.length ? tree.classes[outcome] : outcome);
   byId("evidence").textContent = evidenceFor(ends, chances);
   byId("remark").textContent = remarkOn(ends);

@@ -48,6 +48,13 @@ function chancesOf(tree, ends) {
   return chances;
 }
 
+// The leaf that decides alone: the only one reached, or the heaviest if it was overruled by hand.
+function decidingLeaf(tree, ends) {
+  const heavier = (a, b) => Math.round(1e12 * b.share) - Math.round(1e12 * a.share) || a.node - b.node;
+  const [{ node }] = [...ends].sort(heavier);
+  return ends.length === 1 || tree.overruled.includes(node) ? node : undefined;
+}
+
 // The class of least expected cost, unless a cut-off says otherwise; ties go to the first.
 function decide(tree, chances) {
   if (tree.cutoff && chances[tree.cutoff.flagged] >= tree.cutoff.least) return tree.cutoff.flagged;

@@ -1,0 +1,131 @@
+"""From what a user asks of a column to the branches of a split, or the reason why it has none."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from msgspec import structs
+
+from hornbeam.errors import HornbeamError, not_found, quoted, several
+from hornbeam.growing.nodes import Node
+from hornbeam.table.cells import decode_cell, encode_cell, is_missing, level_code
+from hornbeam.table.schema import PLAIN, Column
+from hornbeam.tree.conditions import Condition, cut_conditions, describe, level_conditions
+from hornbeam.tree.data import TreeData
+from hornbeam.wording import counted
+
+APART = "apart"  # the gaps have a branch to themselves
+GAP_BRANCHES = {"first": 0, "second": 1, "left": 0, "right": 1, 0: 0, 1: 1}
+EXAMPLES = {
+    "number": "2.5",
+    "date": "2024-12-31",
+    "datetime": "2024-12-31 23:59",
+    "time": "23:59",
+    "duration": "2 days, 12:00:00",
+}
+
+Branches = tuple[Condition, ...]
+
+
+def asked_branches(
+    rows: Node, at: int, threshold: Any, levels: Any, missing: Any
+) -> Branches | None:
+    """The branches that a user spelt out; None if the cut is left open. Gaps may lack a route."""
+    column, name = rows.column(at), quoted(rows.column(at).name)
+    if threshold is not None and levels is not None:
+        raise HornbeamError("Give a threshold or levels, not both.")
+    if isinstance(missing, str) and missing == APART:
+        if threshold is not None or levels is not None:
+            raise HornbeamError(f'missing="{APART}" asks only for a value, so it takes no cut.')
+        if column.is_category:
+            return level_conditions(at, [range(len(column.levels)), [-1]])
+        return cut_conditions(at, math.inf, 1)
+    if threshold is not None:
+        if column.ordered:
+            return rows.cut(at, _code(column, threshold), None)
+        if column.is_category:
+            raise HornbeamError(f"{name} holds categories with no order. Give levels instead.")
+        return cut_conditions(at, encode_threshold(column, threshold), None)
+    if levels is None:
+        return None
+    if not column.is_category:
+        raise HornbeamError(f"{name} holds {column.kind}s. Give a threshold instead of levels.")
+    first = {-1 if is_missing(level) else _code(column, level) for level in several(levels)}
+    if -1 in first and missing is not None and _gap_branch(missing):
+        raise HornbeamError(
+            "None among the levels sends gaps to the first branch; missing does not."
+        )
+    return level_conditions(at, [sorted(first), sorted(set(range(len(column.levels))) - first)])
+
+
+def encode_threshold(column: Column, threshold: Any) -> float:
+    """Text is read as a tree prints its cuts, however the table's file wrote that column."""
+    try:
+        cell = threshold.strip().removesuffix(" UTC") if isinstance(threshold, str) else threshold
+        if isinstance(cell, str) and column.kind == "duration":
+            from pandas import Timedelta
+
+            cell = Timedelta(cell)
+        cut = encode_cell(structs.replace(column, convention=PLAIN), cell)
+        decode_cell(column, cut)
+    except (ValueError, OverflowError):
+        cut = math.nan
+    if not math.isfinite(cut):
+        raise HornbeamError(
+            f"A cut of {quoted(column.name)} is a {column.kind}, such as {EXAMPLES[column.kind]}; "
+            f"not {quoted(threshold)}."
+        )
+    return float(math.floor(cut)) if column.whole else cut + 0.0
+
+
+def with_gap_route(rows: Node, branches: Branches, missing: Any) -> Branches:
+    """Gaps go where they are sent; or else where they gain most; or else with most weight."""
+    has_gaps = bool(np.isnan(rows.cells(branches[0].column)).any())
+
+    def routed(to: int) -> Branches:
+        return tuple(
+            replace(each, gaps=at == to, saw_gaps=at == to and has_gaps, blended=False)
+            for at, each in enumerate(branches)
+        )
+
+    if missing is not None and not (isinstance(missing, str) and missing == APART):
+        if not branches[1].admits_values and not _gap_branch(missing):
+            raise HornbeamError("This split parts the gaps from the rest, so they cannot go first.")
+        return routed(_gap_branch(missing))
+    if any(each.gaps for each in branches):
+        return branches if branches[0].blended else routed([x.gaps for x in branches].index(True))
+    weights = rows.tally(branches).weight
+    if not has_gaps:
+        return routed(int(weights.argmax()))
+    ways = map(routed, np.argsort(-weights, kind="stable").tolist())
+    return max(ways, key=lambda way: rows.criterion.gain(rows.tally(way)))
+
+
+def refuse_empty_branch(
+    tree: TreeData, node: int, rows: Node, branches: Sequence[Condition]
+) -> None:
+    sizes = rows.tally(branches).rows
+    for branch in (each for each, size in zip(branches, sizes, strict=True) if not size):
+        here = f"None of the {counted(round(tree.rows[node]), 'row')} at node {node}"
+        if branch.levels == frozenset() and not branch.saw_gaps:
+            raise HornbeamError(f"{here} would take one of the branches. Each needs some levels.")
+        words = describe(tree, branch, max_levels=5)
+        raise HornbeamError(f"{here} would take the branch where {words}.")
+
+
+def _code(column: Column, level: Any) -> int:
+    if (code := level_code(column, level)) is None:
+        raise not_found(f"{quoted(column.name)} value", level, column.levels)
+    return code
+
+
+def _gap_branch(missing: Any) -> int:
+    if (
+        isinstance(missing, bool)
+        or not isinstance(missing, str | int)
+        or missing not in GAP_BRANCHES
+    ):
+        raise HornbeamError(f'missing is "first", "second" or "{APART}", not {quoted(missing)}.')
+    return GAP_BRANCHES[missing]

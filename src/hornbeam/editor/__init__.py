@@ -1,0 +1,1 @@
+"""The page of `hornbeam edit`, and the server on this machine that it talks to."""
