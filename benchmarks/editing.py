@@ -69,7 +69,8 @@ class Page:
         spent, answer = timed_once(lambda: urlopen(url, content).read())
         self.times[name].append(spent)
         if path != "export":
-            assert "error" not in (answer := json.loads(answer)), answer
+            answer = json.loads(answer)
+            assert "error" not in answer, answer
             self.revision = answer.get("revision", self.revision)
         return answer
 

@@ -1,7 +1,7 @@
 """The splits that CART tries at a node: each column's best, from the engine, or all of them."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -16,6 +16,7 @@ from hornbeam.growing.fast_cart import KERNEL_CRITERIA
 from hornbeam.growing.nodes import Node, Split
 from hornbeam.native.types import Record
 from hornbeam.settings import HISTOGRAM_CRITERIA, RATE_CRITERIA
+from hornbeam.threads import map_threads
 from hornbeam.tree.conditions import Condition, level_conditions
 
 
@@ -63,22 +64,25 @@ class CartSearch(Search):
             "loss of the subtrees under it."
         )
 
-    def _best_of_columns(self, node: Node) -> Iterator[Split]:
+    def _best_of_columns(self, node: Node) -> list[Split]:
         if self.settings.criterion not in KERNEL_CRITERIA:
             each = (best_split(node, [column]) for column in range(len(self.tree.schema.columns)))
-            yield from filter(None, each)
-            return
+            return list(filter(None, each))
         found = self.engine.best_by_column_of(self.rules, node.rows)
-        for split in found.records:
+
+        def scored(split: Record) -> Split:
             column = int(split["column"])
             gap_branch = int(not split["gaps_left"]) if split["saw_gaps"] else None
             if split["n_levels"]:
                 codes, sides = np.divmod(found.subset(split), 2)
                 groups = [codes[sides == at].tolist() + [-1] * (at == gap_branch) for at in (0, 1)]
-                yield self.score(node, level_conditions(column, groups))
-            else:
-                [cut] = node.thresholds(column, np.array([split["low"]]), np.array([split["high"]]))
-                yield self.score(node, node.cut(column, cut, gap_branch))
+                return self.score(node, level_conditions(column, groups))
+            [cut] = node.thresholds(column, np.array([split["low"]]), np.array([split["high"]]))
+            return self.score(node, node.cut(column, cut, gap_branch))
+
+        return map_threads(
+            scored, list(found.records), self.engine.threads_for(len(node.rows) // 4)
+        )
 
     def _searched_fully(self, node: Node, column: int) -> bool:
         """Whether the engine is sure to find the best of the splits that are listed as allowed."""

@@ -60,11 +60,15 @@ def grown_from(
     return learner_of(settings).learn_branch(data, settings, options)
 
 
-def best_first(branches: dict[int, TreeData], spare: int | None) -> dict[int, TreeData]:
-    """The tops of some trees that add so many leaves between them, taking the greatest gains."""
+def best_first(
+    tree: TreeData, branches: dict[int, TreeData], spare: int | None
+) -> dict[int, TreeData]:
+    """The tops of the branches for some leaves that add so many more, by the greatest gains."""
     if spare is None or sum(each.n_leaves - 1 for each in branches.values()) <= spare:
         return branches
     risks = {leaf: each.outcome.risks("impurity") for leaf, each in branches.items()}
+    for leaf, own in risks.items():  # a branch may have grown on only a part of its leaf's rows
+        own *= tree.impurity[leaf] * tree.growth_weight[leaf] / (own[0] or 1)
     is_leaf = {leaf: np.ones(each.n_nodes, bool) for leaf, each in branches.items()}
     offered: list[tuple[float, int, int]] = []
 

@@ -10,7 +10,7 @@ from hornbeam.candidates.replay import Replay
 from hornbeam.codes import Mark
 from hornbeam.editing.counting import as_training, labelled_rows
 from hornbeam.editing.recounting import recounted
-from hornbeam.editing.scoring import Score, score_of
+from hornbeam.editing.scoring import Score, Scorer
 from hornbeam.editing.steps import Change, Stage
 from hornbeam.errors import HornbeamError, several
 from hornbeam.explanation.candidates import Candidate, check_node, listed_candidates
@@ -61,8 +61,9 @@ class Draft:
         if replay.difference or replay.n_held_out:
             tree = recounted(tree, data, list(range(len(tree.schema.columns))))
             replay = Replay(tree, data)
-        self._start, self._ranker, self._is_tested = Tree.of(tree), Ranker(replay), test is not None
-        self._scored = tree.outcome.aligned((data if test is None else test).present())
+        self._start, self._ranker = Tree.of(tree), Ranker(replay)
+        scored = tree.outcome.aligned((data if test is None else test).present())
+        self._scorer = Scorer(scored, is_test=test is not None)
         self._done: list[Edit] = []
         self._undone: list[Edit] = []
 
@@ -163,7 +164,7 @@ class Draft:
 
     def _score_of(self, tree: TreeData) -> Score:
         n_edits = sum(each.action != "name" for each in (*self._done, *self._undone))
-        return score_of(tree, self._scored, self._is_tested, n_edits)
+        return self._scorer.score(tree, n_edits)
 
     def _take(self, action: str, node: int, change: Change) -> None:
         self._done.append(Edit(action, int(node), change[1], Tree.of(change[0])))

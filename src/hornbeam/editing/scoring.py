@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from typing import Literal
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from hornbeam.wording import counted
 
 MANY_EDITS = 10
 OPTIMISTIC = "A held-out score that has guided many edits is optimistic."
+SHAPED = "These rows shaped the tree, so expect it to do worse on new ones."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,12 +29,19 @@ class Score(Evaluation):
         return f"On {rows}: {area}{super().__str__()} {self.caveat}".strip()
 
 
-def fold_of(tree: TreeData, data: Dataset) -> Fold:
-    return try_on(tree, None, data, np.arange(len(data)))
+class Scorer:
+    """Scores trees on the same rows, each tree only once."""
 
+    def __init__(self, data: Dataset, is_test: bool) -> None:
+        self.data, self.is_test = data, is_test
+        self._known: WeakKeyDictionary[TreeData, Evaluation] = WeakKeyDictionary()
 
-def score_of(tree: TreeData, data: Dataset, is_test: bool, n_edits: int = 0) -> Score:
-    figures = vars(summarise([fold_of(tree, data)]))
-    if not is_test:
-        return Score(**figures, on="training", caveat="These rows shaped the tree, so expect less.")
-    return Score(**figures, on="test", caveat=OPTIMISTIC * (n_edits >= MANY_EDITS))
+    def fold(self, tree: TreeData) -> Fold:
+        return try_on(tree, None, self.data, np.arange(len(self.data)))
+
+    def score(self, tree: TreeData, n_edits: int) -> Score:
+        if (result := self._known.get(tree)) is None:
+            result = self._known[tree] = summarise([self.fold(tree)])
+        if not self.is_test:
+            return Score(**vars(result), on="training", caveat=SHAPED)
+        return Score(**vars(result), on="test", caveat=OPTIMISTIC * (n_edits >= MANY_EDITS))

@@ -113,7 +113,7 @@ class Stage:
             max_depth = None
         limits = spare, max_depth, without, options
         tried = {x: grown_from(tree, x, self.rows_at(x), *limits) for x in leaves.tolist()}
-        found = best_first({leaf: each for leaf, each in tried.items() if each}, spare)
+        found = best_first(tree, {leaf: each for leaf, each in tried.items() if each}, spare)
         if not (branches := {leaf: each for leaf, each in found.items() if each.n_leaves > 1}):
             raise HornbeamError(
                 f"The learner finds nothing more to split under node {node}. It can still be "

@@ -67,7 +67,7 @@ def app_for(work: Workspace, port: int, token: str) -> Flask:
         return {"error": f"The request makes no sense: {error}."}, 400
 
     def asked() -> Request:
-        found = msgspec.json.decode(request.data, type=Request)
+        found = msgspec.json.decode(request.get_data(), type=Request)
         is_first_view = (request.path, found.revision) == ("/view", -1)
         if found.revision != work.revision and not is_first_view:
             raise StaleError(STALE)

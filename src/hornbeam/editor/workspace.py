@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import structs
 
 from hornbeam.editing.draft import Draft
-from hornbeam.editing.scoring import OPTIMISTIC, Score, fold_of
+from hornbeam.editing.scoring import OPTIMISTIC, Score
 from hornbeam.editing.steps import Stage
 from hornbeam.editor.journal import Entries, Journal, fingerprint
 from hornbeam.editor.requests import Step
@@ -57,12 +57,12 @@ class Workspace(Draft):
         return self._score_of(tree)
 
     def assessment(self) -> Assessment:
-        folds = [fold_of(self.tree, self._scored)]
-        if not self._is_tested:
-            return Assessment(self.tree, self._scored, Basis.TRAINING, folds)
+        rows, folds = self._scorer.data, [self._scorer.fold(self.tree)]
+        if not self._scorer.is_test:
+            return Assessment(self.tree, rows, Basis.TRAINING, folds)
         guided = f"These rows guided the edits. {OPTIMISTIC}" * self.tree.settings.edited
         doubt = f"{self.setting.doubt} {guided}".strip()
-        return Assessment(self.tree, self._scored, Basis.NEW_ROWS, folds, doubt, can_replay=False)
+        return Assessment(self.tree, rows, Basis.NEW_ROWS, folds, doubt, can_replay=False)
 
     def tried(self, step: Step) -> TreeData:
         """The tree that a split or a move would give."""

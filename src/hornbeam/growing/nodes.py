@@ -105,8 +105,10 @@ class Node:
 
     def levels(self, column: int) -> tuple[Ints, Ints]:
         """The codes that are here, with -1 last for gaps; and each row's place among them."""
-        codes, group = np.unique(self.cells(column), return_inverse=True)
-        return np.nan_to_num(codes, nan=-1).astype(np.intp), group
+        n_levels = len(self.column(column).levels)
+        slots = np.fmin(self.cells(column), n_levels).astype(np.intp)
+        is_here = np.bincount(slots, minlength=n_levels + 1) > 0
+        return np.append(np.arange(n_levels), -1)[is_here], (is_here.cumsum() - 1)[slots]
 
     def has_sets(self, column: int) -> bool:
         """Whether CART parts a column's values into sets, rather than cutting their order."""

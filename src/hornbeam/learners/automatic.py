@@ -35,6 +35,7 @@ FEWEST_GUIDED = 8  # rows
 FEWEST_GROUPS = 4  # to hold some out
 THREADED_CELLS = 50_000
 BRANCH_CELLS, BRANCH_FOLDS = 300_000, 5  # a branch of more cells is sized by one hold-out
+BRANCH_NOISE, ROUNDED_ROWS = 0.7, 16_000  # assumed of its target; that judge its round cuts
 NOISY_LEAF = 0.5  # times the root of the rows: the smallest leaf that is grown where all is noise
 IMITATED_WEIGHT, IMITATED_ROWS = 2.0, 1e12  # as in `Lessons`
 
@@ -67,11 +68,18 @@ def fit_branch(real: Dataset, settings: Settings) -> TreeData:
         own = structs.replace(settings, criterion="squared_error", weighted=data.is_weighted)
     data = outcome.tamed(data.present())
     prune = "holdout" if data.values.size > BRANCH_CELLS else "cv"
-    own = structs.replace(_for_weights_of(data, own), prune=prune, guide=None)
+    least = AutoFit(data, own, None).noisy_leaf(BRANCH_NOISE)
+    own = structs.replace(
+        _for_weights_of(data, own), prune=prune, guide=None, min_samples_leaf=least
+    )
     with progress.reported_to(None):
         grown = fit_cart(data, own, Options(BRANCH_FOLDS))
-    grown = with_round_cuts(with_real_counts(grown, data, own, 0.0), data, data)
-    return with_real_counts(grown, real, settings, 0.0)
+    sample = data.take(np.arange(0, len(data), 1 + len(data) // ROUNDED_ROWS))
+    sample = replace(
+        sample, weights=sample.row_weights() * grown.weight[0] / sample.row_weights().sum()
+    )
+    grown = grown.with_settings(min_samples_leaf=settings.min_samples_leaf)
+    return with_round_cuts(grown, sample, sample)
 
 
 def _fit_by_stand_in(
@@ -166,7 +174,7 @@ class AutoFit:
         if (split := hold_out_split(self.data, HOLDOUT_PARTS, self.settings.seed)) is None:
             return False
         training, held = map(self.data.take, split)
-        trial = self._grow(training, min_samples_leaf=self._noisy_leaf(1.0))
+        trial = self._grow(training, min_samples_leaf=self.noisy_leaf(1.0))
         return self.has_pattern(trial.outputs(held.values), held)
 
     def _sample(self, most: int) -> Dataset:
@@ -191,7 +199,7 @@ class AutoFit:
 
         def student(guided: bool) -> tuple[float, TreeData]:
             rows, copies = (lessons.data, lessons.copies) if guided else (self.data, 1)
-            least, most = round(self._noisy_leaf(noise) * copies), 2 * self.most_leaves
+            least, most = round(self.noisy_leaf(noise) * copies), 2 * self.most_leaves
             tree = self.grown(rows, lessons, guided, min_samples_leaf=least, max_leaf_nodes=most)
             found = worth_reading(tree, self.data, self.most_leaves)
             return found.score, found.tree
@@ -260,7 +268,7 @@ class AutoFit:
         data = self._sample(GUIDED_ROWS if self.data.groups is None else self.data.n_rows)
         return evidence.beats_shuffles(data, self.outcome.truth(data), self.settings.seed)
 
-    def _noisy_leaf(self, noise: float) -> int:
+    def noisy_leaf(self, noise: float) -> int:
         by_noise = NOISY_LEAF * noise**2 * math.sqrt(min(self.data.n_rows, GUIDED_ROWS))
         return max(self.settings.min_samples_leaf, int(by_noise))
 

@@ -8,7 +8,7 @@ from hornbeam.arrays import Flags, Floats
 from hornbeam.rendering.figures.folding import reading_order
 from hornbeam.report.phrases import in_words
 from hornbeam.report.view import NodeCard, View
-from hornbeam.tree.conditions import Visit, visit_path
+from hornbeam.tree.conditions import Visit, visits_below
 from hornbeam.tree.data import TreeData
 
 TOP_DOWN_LEAVES = 8  # more would not fit side by side
@@ -60,9 +60,11 @@ def draw(view: View, worth: Floats, top_down: Flags) -> list[DrawnNode]:
     opened = _open_splits(tree, worth, MOST_NODES)
     unfolded = _open_splits(tree, worth, MOST_UNFOLDED)
     leaves = tree.leaves_below
-    boxes = []
+    boxes, visits = [], {0: Visit(0, 0, None, {})}
     for node in reading_order(opened):
-        visit, edge_start = visit_path(tree, node)[-1], 50.0
+        visit, edge_start = visits.pop(node), 50.0
+        if node in opened:
+            visits |= {each.node: each for each in visits_below(tree, visit)}
         branch, parent = visit.branch, tree.parent[node]
         if node:
             before = leaves[tree.first_child[parent] : node].sum()

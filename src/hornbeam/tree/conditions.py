@@ -105,6 +105,12 @@ def _step_down(visit: Visit, child: int, condition: Condition) -> Visit:
     return Visit(child, visit.depth + 1, branch, {**visit.merged, condition.column: merged})
 
 
+def visits_below(tree: TreeData, visit: Visit) -> list[Visit]:
+    """Those of a split's children."""
+    steps = zip(tree.children(visit.node), branch_conditions(tree, visit.node), strict=True)
+    return [_step_down(visit, child, step) for child, step in steps]
+
+
 def walk(tree: TreeData, max_depth: int | None = None) -> Iterator[Visit]:
     """Every node down to `max_depth`, in reading order: a parent, then each of its subtrees."""
     waiting = [Visit(0, 0, None, {})]
@@ -112,8 +118,7 @@ def walk(tree: TreeData, max_depth: int | None = None) -> Iterator[Visit]:
         visit = waiting.pop()
         yield visit
         if tree.n_children[visit.node] and visit.depth != max_depth:
-            steps = zip(tree.children(visit.node), branch_conditions(tree, visit.node), strict=True)
-            waiting += reversed([_step_down(visit, child, step) for child, step in steps])
+            waiting += reversed(visits_below(tree, visit))
 
 
 def visit_path(tree: TreeData, node: int) -> list[Visit]:

@@ -135,6 +135,7 @@ function download(button) {
   const name = `${button.closest("[data-stem]").dataset.stem}.${format}`;
   byId("export").open = false;
   byId("export-button").focus();
+  say({ message: `Making ${name}…` });
   send("export", { format, dialect: byId("dialect").value }, ({ file }) => {
     const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(file), download: name });
     link.click();
