@@ -1,3 +1,4 @@
+import pickle
 from datetime import date
 
 import numpy as np
@@ -58,7 +59,43 @@ def test_a_fitted_tree_starts_as_it_is():
 def test_a_tree_from_other_rows_is_recounted(people):
     X, y = people
     model = DecisionTreeClassifier(max_depth=2).fit(X[:500], y[:500])
-    assert edit(model, X[500:], y[500:]).tree == hornbeam.recount(model, X[500:], y[500:])
+    with pytest.warns(hornbeam.NotTrainingDataWarning, match="400 rows, not 500. It is recounted"):
+        draft = edit(model, X[500:], y[500:])
+    assert draft.tree == hornbeam.recount(model, X[500:], y[500:])
+
+
+def test_a_draft_keeps_its_own_rows_and_takes_numpy_numbers(tmp_path):
+    X = np.random.default_rng(0).normal(size=(200, 3))
+    draft = edit(DecisionTreeClassifier(), X, X[:, 0] > 0.5, test=(X, X[:, 0] > 0.5))
+    draft.split(np.int64(0), np.int64(0), np.float64(0))
+    first = (X[:, 0] <= 0).sum()
+    X += 1
+    draft.grow(np.int64(2), np.int64(3))
+    draft.name(np.int64(1), "Low")
+    assert (draft.tree.rows[1], draft.score.mean) == (first, 1)
+    assert pickle.loads(pickle.dumps(draft)).tree == draft.tree
+    hornbeam.write_report(draft.tree, X, X[:, 0] > 0.5, tmp_path / "report.html")
+    with pytest.raises(HornbeamError, match="There is no node"):
+        draft.name(True, "Low")
+
+
+@pytest.mark.parametrize("thresholds", ["midpoint", "observed"])
+def test_a_float32_cell_goes_the_way_of_the_number_that_it_stands_for(thresholds):
+    X = (np.arange(1, 11) / 10).astype("f4")[:, None]
+    draft = edit(DecisionTreeClassifier(thresholds=thresholds), X, np.arange(10) % 2)
+    for tenths in range(2, 10):
+        draft.split(0, 0, tenths / 10)
+        assert draft.tree.rows[1] == tenths - (thresholds == "observed")
+
+
+def test_an_automatic_draft_sets_aside_what_its_learner_would(people):
+    X, y = people
+    X = X.assign(code=[f"c{at}" for at in range(len(y))])
+    draft = edit(AutoTreeClassifier(), X, y)
+    assert draft.candidates(0)[0].column != "code"
+    draft.grow(0)
+    assert draft.tree.n_leaves > 3
+    assert 5 not in draft.tree.used_columns
 
 
 def test_each_kind_of_question(draft, people):
@@ -190,8 +227,8 @@ def test_steps_elsewhere_leave_an_automatic_trees_predictions(people):
 def test_monotonic_constraints_hold_after_a_split_by_hand(people):
     X, y = people
     draft = edit(DecisionTreeRegressor(monotonic_cst={"age": 1, "size": 1}), X, (y == "bad") * 1.0)
-    draft.split(0, "age", 30)
-    assert draft.tree.value[1, 0] <= draft.tree.value[2, 0]
+    with pytest.raises(HornbeamError, match="the rows go the other way"):
+        draft.split(0, "age", 30)
     with pytest.raises(HornbeamError, match="must have its lower levels"):
         draft.split(0, "size", levels=["L"])
 
@@ -227,6 +264,7 @@ def test_the_score_is_on_the_test_rows_and_says_so(people):
     assert score.auc == pytest.approx(roc_auc_score(y[600:] == "bad", chances))
     for cut in range(30, 40):
         draft.split(0, "age", cut)
+        draft.undo()
     assert "optimistic" in str(draft.score)
 
 
@@ -263,6 +301,9 @@ def test_names_and_decisions_follow_their_nodes(draft):
     draft.decide(4, "bad")
     draft.split(1, "town")
     assert (draft.tree.names, list(draft.tree.overruled)) == ({6: "Old and rich"}, [6])
+    draft.grow(2)
+    assert [draft.tree.names[leaf] for leaf in draft.tree.overruled] == ["Old and rich"]
+    draft.undo()
     draft.split(6, "size")
     assert draft.tree.segment_names == {7: "Old and rich", 8: "Old and rich"}
     assert not draft.tree.overruled

@@ -119,6 +119,12 @@ def test_a_blended_row_follows_its_heaviest_leaf_if_that_was_overruled():
     assert "Leaf 1 has most of the row" in str(hornbeam.explain(draft.tree, gap))
 
 
+def test_a_table_may_have_a_column_called_segment():
+    draft = hornbeam.edit(DecisionTreeClassifier(), {"Segment": ["a", "b"]}, [0, 1])
+    draft.name(0, "All")
+    assert "'All' AS segment_name" in hornbeam.export_sql(draft.tree, leaf=True)
+
+
 def test_scikit_learn_cannot_take_an_overruled_class(tree):
     with pytest.raises(HornbeamError, match="leaf 2 was set by hand"):
         hornbeam.to_sklearn(tree)

@@ -1,35 +1,10 @@
 """Real browsers. A test that takes `visit` runs in both, unless it names one."""
 
-from functools import cache
-
 import pytest
-from playwright.sync_api import sync_playwright
 from report_support import DESKTOP
-from support import example_table, program
+from support import example_table
 
 import hornbeam
-
-
-@pytest.fixture(scope="module")
-def launch():
-    with sync_playwright() as playwright:
-
-        @cache
-        def browser(name, is_dark):
-            if name == "chromium":
-                return playwright.chromium.launch(executable_path=program(name))
-            # Debian's own Firefox, over WebDriver BiDi, which cannot yet change a page's theme.
-            theme = {"layout.css.prefers-color-scheme.content-override": 0 if is_dark else 1}
-            return playwright.firefox.launch(
-                channel="moz-firefox", executable_path=program(name), firefox_user_prefs=theme
-            )
-
-        yield browser
-
-
-@pytest.fixture(params=["chromium", "firefox-esr"])
-def browser_name(request):
-    return request.param
 
 
 @pytest.fixture

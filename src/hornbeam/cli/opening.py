@@ -3,13 +3,14 @@
 from dataclasses import fields, replace
 from pathlib import Path
 
+import numpy as np
 from msgspec import Raw
 
 from hornbeam.candidates.replay import Replay
 from hornbeam.cli.flags import EditFlags, ReadingFlags
 from hornbeam.cli.inputs import note_absent_weights, read_sample
 from hornbeam.cli.learning import LearningFlags, ProblemFlags
-from hornbeam.cli.messages import note
+from hornbeam.cli.messages import note, warn
 from hornbeam.cli.training import FileTraining, open_file
 from hornbeam.editing.counting import labelled_rows
 from hornbeam.editing.draft import root_of, rows_to_score
@@ -23,8 +24,9 @@ from hornbeam.table.dataset import Dataset
 from hornbeam.table.encoding import encode
 from hornbeam.tree.data import TreeData, single_target
 from hornbeam.tree.file import to_json
-from hornbeam.wording import counted, flag_of
+from hornbeam.wording import counted, flag_of, percent
 
+MOST_SHARED = 0.25  # of the test rows
 SEEN = "The saved tree may have learnt from those rows, which would flatter it."
 
 
@@ -47,6 +49,11 @@ def open_workspace(
     if flags.model and test and not flags.test and Replay(start, data).difference:
         setting = replace(setting, doubt=SEEN)
         note(f"{SEEN} --test gives it other rows.")
+
+    if flags.test and test and (shared := _shared_rows(data, test)) > MOST_SHARED:
+        doubt = f"Of the test rows, {percent(shared)} are like training rows in every cell."
+        setting = replace(setting, doubt=doubt)
+        warn(f"{doubt} If they are the same rows, the scores are too good.")
 
     journal, rows = Journal(flags.output), fingerprint_of_rows(data, test)
     if (entries := journal.resumable(rows, origin)) is not None:
@@ -91,6 +98,16 @@ def _parted(
     data, test = map(whole.take, splits[0])
     note(f"Holding out {counted(test.n_rows, 'row')} to score each step. {OPTIMISTIC}")
     return data, test
+
+
+def _shared_rows(data: Dataset, test: Dataset) -> float:
+    """The share of test rows that training has too; 0 if its own rows often repeat by chance."""
+    own, other = (
+        [row.tobytes() for row in np.nan_to_num(np.hstack([x.values, x.y[:, :1]]), nan=np.inf)]
+        for x in (data, test)
+    )
+    distinct = set(own)
+    return sum(row in distinct for row in other) / len(other) * (len(distinct) > 0.9 * len(own))
 
 
 def _refuse_learning_flags(tree: TreeData, problem: ProblemFlags) -> None:

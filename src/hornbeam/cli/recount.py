@@ -39,6 +39,8 @@ def recount(
     note_absent_weights(before, sample)
     tree = hornbeam.recount(before, sample.X, sample.y, sample.weights, **sample.extras._asdict())
     hornbeam.save(tree, output)
+    if before.settings.guide and tree.settings.recounted:
+        note("Predictions are now these rows' own figures, with no guide to steady small leaves.")
     note(f"Saved the tree in {output}.")
     if as_json:
         unreached = tree.leaves[tree.weight[tree.leaves] == 0]

@@ -22,7 +22,7 @@ TUNED_FOLDS = 5
 def spare_leaves(tree: TreeData, node: int, max_leaf_nodes: int | None) -> int | None:
     """How many leaves a branch may gain; None if there is no limit."""
     if max_leaf_nodes is not None:
-        spare, whose = max_leaf_nodes - int(tree.leaves_below[node]), f"Node {node}"
+        spare, whose = int(max_leaf_nodes - tree.leaves_below[node]), f"Node {node}"
     elif (max_leaf_nodes := tree.settings.max_leaf_nodes) is not None:
         spare, whose = max_leaf_nodes - tree.n_leaves, "The tree"
     else:

@@ -10,7 +10,7 @@ from hornbeam.arrays import Flags, Floats, Ints
 from hornbeam.codes import BLEND
 from hornbeam.errors import HornbeamError, quoted
 from hornbeam.growing.monotonic import within_constraints
-from hornbeam.outcomes.base import STATISTICS
+from hornbeam.outcomes.base import CLOSE, STATISTICS, Outcome, Statistics
 from hornbeam.outcomes.registry import outcome_of
 from hornbeam.pruning.shrinkage import shrink
 from hornbeam.settings import Settings
@@ -69,7 +69,7 @@ def with_counts(
     is_old = origin < earlier.n_nodes
     before = {name: getattr(earlier, name)[origin * is_old] for name in STATISTICS}
     then = replace(earlier.outcome, **before)
-    is_same = is_old & np.isclose(then.weight, tree.weight, atol=0) & then.agrees_with(tree)
+    is_same = is_old & has_same_rows(then, tree)
     keeps = (is_same & bool(settings.guide)) | (is_old & (tree.weight == 0))
     if not tree.classes:  # an overruled number took the place of its leaf's own
         keeps &= ~np.isin(origin, list(earlier.overruled))
@@ -81,6 +81,11 @@ def with_counts(
         significance=tests + 0.0 if tests.any() else tree.significance,
     )
     return with_distributions(replace(tree, value=tree.outcome.outputs_if_overruled()), data)
+
+
+def has_same_rows(nodes: Outcome, others: Statistics) -> Flags:
+    """The nodes at which two counts add up alike."""
+    return np.isclose(nodes.weight, others.weight, rtol=CLOSE, atol=0) & nodes.agrees_with(others)
 
 
 def tests_of(tree: TreeData) -> Floats:
@@ -109,8 +114,18 @@ def with_changes(tree: TreeData, **settings: Any) -> Builder:
 def _constrained(tree: TreeData, value: Floats) -> Floats:
     if (directions := tree.settings.monotonic_cst) is None:
         return value
+    # A branch with no rows sets no bound for its sibling. It gives way, if it has to.
     splits = np.flatnonzero(tree.n_children)
-    return within_constraints(splits, tree.column[splits], value, directions)
+    first = tree.first_child[splits]
+    is_lopsided = (tree.weight[first] == 0) != (tree.weight[first + 1] == 0)
+    columns = np.where(is_lopsided, len(directions), tree.column[splits])
+    value = within_constraints(splits, columns, value, (*directions, 0))
+    for node in splits[is_lopsided][::-1]:
+        empty, full = sorted(tree.children(node), key=tree.weight.__getitem__)
+        heights = value[:, -1] * directions[tree.column[node]] * (empty - full)
+        nearest = np.where(tree.is_under(full), heights, -np.inf).argmax()
+        value[tree.is_under(empty) & (heights < heights[nearest])] = value[nearest]
+    return value
 
 
 def _meets_gaps(tree: TreeData, data: Dataset) -> Flags:

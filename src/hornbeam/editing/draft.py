@@ -1,18 +1,20 @@
 """The public `edit`, and the `Draft` that it gives."""
 
-from dataclasses import dataclass, field
+import warnings
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any
 
+import numpy as np
 from msgspec import structs
 
 from hornbeam.candidates.replay import Replay
 from hornbeam.codes import Mark
-from hornbeam.editing.counting import as_training, labelled_rows
+from hornbeam.editing.counting import as_training, has_same_rows, labelled_rows
 from hornbeam.editing.recounting import recounted
 from hornbeam.editing.scoring import Score, Scorer
 from hornbeam.editing.steps import Change, Stage
-from hornbeam.errors import HornbeamError, several
+from hornbeam.errors import HornbeamError, NotTrainingDataWarning, UnknownCategoryWarning, several
 from hornbeam.explanation.candidates import Candidate, check_node, listed_candidates
 from hornbeam.explanation.ranking import Ranker
 from hornbeam.learners.base import Options
@@ -59,8 +61,14 @@ class Draft:
         """Internal. The rows are encoded under the tree's schema, without class weights."""
         replay = Replay(tree, data)
         if replay.difference or replay.n_held_out:
-            tree = recounted(tree, data, list(range(len(tree.schema.columns))))
-            replay = Replay(tree, data)
+            earlier, tree = tree, recounted(tree, data, list(range(len(tree.schema.columns))))
+            if not has_same_rows(tree.outcome, earlier).all():
+                why = replay.difference or "The tree grew on only a part of these rows."
+                warnings.warn(
+                    f"{why} It is recounted on them.", NotTrainingDataWarning, stacklevel=3
+                )
+            replay = Replay(tree, replace(data, schema=tree.schema))
+        self._n_edits = 0  # that have been tried, whether or not they stand
         self._start, self._ranker = Tree.of(tree), Ranker(replay)
         scored = tree.outcome.aligned((data if test is None else test).present())
         self._scorer = Scorer(scored, is_test=test is not None)
@@ -126,7 +134,7 @@ class Draft:
         """
         stage, settings = self._stage(node), self.tree.settings
         barred = [self.tree.schema.position(column) for column in several(without)]
-        options = Options(settings.folds or Options.cv)
+        options = Options(settings.folds or Options.cv, is_size_given=max_leaf_nodes is not None)
         self._take("grow", node, stage.grow(node, max_leaf_nodes, barred, options))
 
     def name(self, node: int, text: str | None) -> None:
@@ -157,18 +165,18 @@ class Draft:
         return f"<Draft of a tree with {size}, after {counted(len(self._done), 'step')}>"
 
     def _stage(self, node: int) -> Stage:
-        check_node(self.tree, node)
+        check_node(self.tree, str(node) if isinstance(node, bool) else node)
         if self._ranker.tree is not self.tree:
             self._ranker = self._ranker.for_tree(self.tree)
         return Stage(self._ranker)
 
     def _score_of(self, tree: TreeData) -> Score:
-        n_edits = sum(each.action != "name" for each in (*self._done, *self._undone))
-        return self._scorer.score(tree, n_edits)
+        return self._scorer.score(tree, self._n_edits)
 
     def _take(self, action: str, node: int, change: Change) -> None:
         self._done.append(Edit(action, int(node), change[1], Tree.of(change[0])))
         self._undone.clear()
+        self._n_edits += action != "name"
 
 
 def edit(
@@ -202,7 +210,10 @@ def edit(
         tree = single_target(model, "edit")
         values = encode(X, tree.schema, None, tree.profile)
         data = labelled_rows(tree, values, X, y, sample_weight, extras)
-    return Draft(tree, data, None if test is None else rows_to_score(tree, test))
+    scored = None if test is None else rows_to_score(tree, test)
+    # Copies, since the caller's arrays may change while the draft lives.
+    data, scored = data.take(np.arange(len(data))), scored and scored.take(np.arange(len(scored)))
+    return Draft(tree, data, scored)
 
 
 def root_of(recipe: Recipe, data: Dataset) -> TreeData:
@@ -212,7 +223,8 @@ def root_of(recipe: Recipe, data: Dataset) -> TreeData:
         settings = structs.replace(settings, prune="cv")
     folds = int(options.cv) if isinstance(options.cv, Integral) else Options.cv
     settings = structs.replace(settings, folds=folds if settings.prune in ("cv", "1se") else None)
-    builder = Builder(data, structs.replace(settings, guide=None, edited=True))
+    settings = recipe.learner.at_root(data, settings, options)
+    builder = Builder(data, structs.replace(settings, edited=True))
     builder.nodes["mark"] = Mark.BY_HAND
     builder.recount(rows := as_training(settings, data))
     tree = builder.freeze(rows.profile()).with_settings(shrinkage=settings.shrinkage)
@@ -230,6 +242,11 @@ def rows_to_score(tree: TreeData, test: Any) -> Dataset:
         )
     weights, *extras = map(keywords.get, _KEYWORDS)
     values = encode(X, tree.schema, None, tree.profile)
-    if ((data := tree.labelled(values, y, weights, Extras(*extras))).strata < 0).all():
+    data = tree.labelled(values, y, weights, Extras(*extras))
+    if (is_strange := data.strata < 0).all():
         raise HornbeamError("None of the test rows' labels is one of the tree's classes.")
+    if is_strange.any():
+        rows = counted(int(is_strange.sum()), "test row")
+        message = f"The tree lacks the class of {rows}, which it can only get wrong."
+        warnings.warn(message, UnknownCategoryWarning, stacklevel=3)
     return data

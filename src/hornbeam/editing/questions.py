@@ -10,6 +10,7 @@ from msgspec import structs
 
 from hornbeam.errors import HornbeamError, not_found, quoted, several
 from hornbeam.growing.nodes import Node
+from hornbeam.growing.thresholds import number_thresholds
 from hornbeam.table.cells import decode_cell, encode_cell, is_missing, level_code
 from hornbeam.table.schema import PLAIN, Column
 from hornbeam.tree.conditions import Condition, cut_conditions, describe, level_conditions
@@ -47,7 +48,9 @@ def asked_branches(
             return rows.cut(at, _code(column, threshold), None)
         if column.is_category:
             raise HornbeamError(f"{name} holds categories with no order. Give levels instead.")
-        return cut_conditions(at, encode_threshold(column, threshold), None)
+        return cut_conditions(
+            at, _past_rounding(rows, at, encode_threshold(column, threshold)), None
+        )
     if levels is None:
         return None
     if not column.is_category:
@@ -61,23 +64,28 @@ def asked_branches(
 
 
 def encode_threshold(column: Column, threshold: Any) -> float:
-    """Text is read as a tree prints its cuts, however the table's file wrote that column."""
-    try:
-        cell = threshold.strip().removesuffix(" UTC") if isinstance(threshold, str) else threshold
-        if isinstance(cell, str) and column.kind == "duration":
-            from pandas import Timedelta
-
-            cell = Timedelta(cell)
-        cut = encode_cell(structs.replace(column, convention=PLAIN), cell)
-        decode_cell(column, cut)
-    except (ValueError, OverflowError):
-        cut = math.nan
+    """Text is read as a tree prints its cuts; failing that, as the table's file wrote its cells."""
+    cut = _read(structs.replace(column, convention=PLAIN), threshold)
+    cut = _read(column, threshold) if math.isnan(cut) else cut
     if not math.isfinite(cut):
         raise HornbeamError(
             f"A cut of {quoted(column.name)} is a {column.kind}, such as {EXAMPLES[column.kind]}; "
             f"not {quoted(threshold)}."
         )
     return float(math.floor(cut)) if column.whole else cut + 0.0
+
+
+def _read(column: Column, threshold: Any) -> float:
+    try:
+        cell = threshold.strip().removesuffix(" UTC") if isinstance(threshold, str) else threshold
+        if isinstance(cell, str) and column.kind == "duration":
+            from pandas import Timedelta
+
+            cell = Timedelta(cell)
+        decode_cell(column, cut := encode_cell(column, cell))
+    except (ValueError, OverflowError):
+        return math.nan
+    return cut
 
 
 def with_gap_route(rows: Node, branches: Branches, missing: Any) -> Branches:
@@ -113,6 +121,32 @@ def refuse_empty_branch(
             raise HornbeamError(f"{here} would take one of the branches. Each needs some levels.")
         words = describe(tree, branch, max_levels=5)
         raise HornbeamError(f"{here} would take the branch where {words}.")
+
+
+def refuse_against_constraint(rows: Node, branches: Branches) -> None:
+    """Both branches of such a split would have to predict the same."""
+    first, second = branches[:2]
+    if not (directions := rows.settings.monotonic_cst) or not directions[first.column]:
+        return
+    bound = f"{quoted(rows.column(first.column).name)} has a monotonic constraint"
+    if first.levels and second.levels and max(first.levels) > min(second.levels):
+        raise HornbeamError(f"{bound}, so the first branch must have its lower levels.")
+    low, high = rows.tally(branches).mean
+    if (high - low) * directions[first.column] < 0 and not math.isclose(high, low):
+        raise HornbeamError(f"{bound}, and at this cut the rows go the other way.")
+
+
+@np.errstate(over="ignore")
+def _past_rounding(rows: Node, at: int, cut: float) -> float:
+    """A float32 cell of 0.3 is a little more or less, yet must go the way that 0.3 goes."""
+    cells, near = rows.cells(at), np.float32(cut)
+    is_astray = float(near) < cut if rows.settings.strict else float(near) > cut
+    if not (is_astray and float(str(near)) == cut and float(near) % 1 and float(near) in cells):
+        return cut
+    if rows.settings.strict:
+        return float(near)
+    ends = np.array([[near], [np.nextafter(near, np.float32(np.inf))]], float)
+    return float(number_thresholds(ends[0], ends[1], "midpoint", is_float32=True)[0])
 
 
 def _code(column: Column, level: Any) -> int:

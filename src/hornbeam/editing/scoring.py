@@ -36,6 +36,9 @@ class Scorer:
         self.data, self.is_test = data, is_test
         self._known: WeakKeyDictionary[TreeData, Evaluation] = WeakKeyDictionary()
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Scorer, (self.data, self.is_test)
+
     def fold(self, tree: TreeData) -> Fold:
         return try_on(tree, None, self.data, np.arange(len(self.data)))
 

@@ -14,6 +14,7 @@ from hornbeam.editing.counting import tests_of, unreached_leaves, with_changes, 
 from hornbeam.editing.questions import (
     Branches,
     asked_branches,
+    refuse_against_constraint,
     refuse_empty_branch,
     with_gap_route,
 )
@@ -111,8 +112,9 @@ class Stage:
                     "max_leaf_nodes."
                 )
             max_depth = None
+        open_leaves = [x for x in leaves.tolist() if x == node or x not in tree.overruled]
         limits = spare, max_depth, without, options
-        tried = {x: grown_from(tree, x, self.rows_at(x), *limits) for x in leaves.tolist()}
+        tried = {x: grown_from(tree, x, self.rows_at(x), *limits) for x in open_leaves}
         found = best_first(tree, {leaf: each for leaf, each in tried.items() if each}, spare)
         if not (branches := {leaf: each for leaf, each in found.items() if each.n_leaves > 1}):
             raise HornbeamError(
@@ -169,13 +171,7 @@ class Stage:
 
     def _checked(self, node: int, rows: Node, branches: Branches) -> Branches:
         refuse_empty_branch(self.tree, node, rows, branches)
-        directions, (first, second, *_) = self.tree.settings.monotonic_cst, branches
-        is_bound = directions and directions[first.column] and first.levels and second.levels
-        if is_bound and max(first.levels or ()) > min(second.levels or ()):
-            raise HornbeamError(
-                f"{quoted(rows.column(first.column).name)} has a monotonic constraint, so the "
-                "first branch must have its lower levels. Give a threshold."
-            )
+        refuse_against_constraint(rows, branches)
         return branches
 
     def _words(self, branches: Branches) -> str:
@@ -194,7 +190,7 @@ class Stage:
 
     def _annotated(self, node: int, **changes: Any) -> tuple[Annotation, ...]:
         by_node = {each.node: each for each in self.tree.annotations}
-        by_node[node] = structs.replace(by_node.get(node, Annotation(node)), **changes)
+        by_node[node] = structs.replace(by_node.get(node, Annotation(int(node))), **changes)
         return tuple(each for at, each in sorted(by_node.items()) if each != Annotation(at))
 
 

@@ -57,7 +57,9 @@ class Levels:
     n_others: int  # that have rows here
 
 
-def histogram(view: View, node: Node, at: int, first: Condition | None) -> Histogram | None:
+def histogram(
+    view: View, node: Node, at: int, first: Condition | None, focus: int
+) -> Histogram | None:
     """None if the rows do not have two values to cut between."""
     column, cells = node.column(at), node.cells(at)
     if not len(known := cells[~np.isnan(cells)]) or known.min() == known.max():
@@ -70,19 +72,21 @@ def histogram(view: View, node: Node, at: int, first: Condition | None) -> Histo
         stops, per_bar = _stops(column, known, cut, is_strict := node.settings.strict)
     n_bars = len(edges := stops[::per_bar]) - 1
     bars = np.searchsorted(edges[1:-1], cells, "right" if is_strict else "left")
-    groups = _grouped(view, node, np.where(np.isnan(cells), n_bars, bars), n_bars)
+    groups = _grouped(view, node, np.where(np.isnan(cells), n_bars, bars), n_bars, focus)
     has_dot = groups.rows >= max(FEWEST_FOR_A_DOT, THINNEST_DOT * float(groups.rows.sum()))
     rates = groups.rates[has_dot]
     low, high = (float(rates.min()), float(rates.max())) if len(rates) else (0.0, 0.0)
     low = 0.0 if view.shows_rates else low
     places = (np.flatnonzero(has_dot) + 0.5) / n_bars, (rates - low) / (high - low or 1)
-    cut = float(stops[len(stops) // 2]) if cut is None else cut
-    ticks = _ticks(column, edges)
+    cut = float(stops[len(stops) // 2].clip(known.min(), known.max())) if cut is None else cut
+    # Beyond the rows' own range there may be no level, or no date.
+    ends = (-np.inf, np.inf) if column.kind == "number" else (known.min(), known.max())
+    ticks = _ticks(column, edges, edges.clip(*ends))
     if edges[1] - edges[0] == 1 and (known % 1 == 0).all():  # each bar is one value
         middles = ((place + (0.5 if is_strict else -0.5) / n_bars, text) for place, text in ticks)
         ticks = [(place, text) for place, text in middles if 0 < place < 1]
     return Histogram(
-        [format_cell(column, _shown(column, stop)) for stop in stops],
+        [format_cell(column, stop) for stop in stops.clip(*ends)],
         int(np.abs(stops - cut).argmin()),
         format_cell(column, cut),
         ticks,
@@ -100,15 +104,15 @@ def is_cut_in_order(column: Column, first: Condition | None) -> bool:
     return not column.is_category or (is_scale and is_lower_end)
 
 
-def levels(view: View, node: Node, at: int, first: Condition | None) -> Levels:
-    """In their own order if they have one, and otherwise from the highest rate down."""
+def levels(view: View, node: Node, at: int, first: Condition | None, focus: int) -> Levels:
+    """In their own order if they have one, or else from the highest rate down, rare ones last."""
     column = node.column(at)
     codes = np.nan_to_num(node.cells(at), nan=len(column.levels)).astype(np.intp)
-    groups = _grouped(view, node, codes, len(column.levels))
+    groups = _grouped(view, node, codes, len(column.levels), focus)
     present = np.argsort(-groups.rows, kind="stable")[: np.count_nonzero(groups.rows)]
     order = np.sort(present[:MOST_LEVELS])
     if not column.ordered:
-        order = order[np.argsort(-groups.rates[order], kind="stable")]
+        order = order[np.lexsort([-groups.rates[order], groups.rows[order] < FEWEST_FOR_A_DOT])]
     chosen = (first and first.levels) or frozenset()
     shown = [
         Level(
@@ -124,7 +128,7 @@ def levels(view: View, node: Node, at: int, first: Condition | None) -> Levels:
     return Levels(shown, sorted(chosen.difference(order.tolist())), len(present) - len(order))
 
 
-def _grouped(view: View, node: Node, group: Ints, n_groups: int) -> Groups:
+def _grouped(view: View, node: Node, group: Ints, n_groups: int, focus: int) -> Groups:
     """The rows in group `n_groups` are the gaps, which are left out."""
     outcome, data, rows = view.tree.outcome, node.data, node.rows
     shares = data.copies()[rows] * (1 if node.shares is None else node.shares)
@@ -134,7 +138,7 @@ def _grouped(view: View, node: Node, group: Ints, n_groups: int) -> Groups:
         weights = weights * data.with_frequency(None).row_weights()[rows]
     sample = SplitRows(truth, truth, shares, group, weights)
     pieces = view.style.pieces(truth, sample, group, n_groups + 1)[:-1]
-    amounts = shares, weights, weights * outcome.amounts(truth, outcome.focus())
+    amounts = shares, weights, weights * outcome.amounts(truth, focus)
     sizes, weight, total = (np.bincount(group, each, n_groups + 1)[:-1] for each in amounts)
     largest = sizes.max(initial=0) or 1
     scaled = [[(size / largest, colour) for size, colour in bar] for bar in pieces]
@@ -155,7 +159,8 @@ def _stops(column: Column, cells: Floats, cut: float | None, strict: bool) -> tu
     first, last = math.ceil(low / width) - 1, math.ceil(high / width)
     if strict:
         first, last = math.floor(low / width), math.floor(high / width) + 1
-    stops = (float(f"{at * step:.14g}") * unit for at in range(first * per_bar, last * per_bar + 1))
+    places = -math.floor(math.log10(step))
+    stops = (round(at * step, places) * unit for at in range(first * per_bar, last * per_bar + 1))
     return np.fromiter(stops, float), per_bar
 
 
@@ -164,17 +169,13 @@ def _round_step(least: float) -> float:
     return next(power * each for each in (1, 2, 5, 10) if power * each >= least)
 
 
-def _ticks(column: Column, edges: Floats) -> list[tuple[float, str]]:
-    """Evenly spaced edges, at round steps if there are such."""
+def _ticks(column: Column, edges: Floats, named: Floats) -> list[tuple[float, str]]:
+    """Evenly spaced edges, at round steps if there are such. Those not `named` are left out."""
     n_bars, width = len(edges) - 1, float(edges[1] - edges[0])
-    texts = [tick_text(column, _shown(column, edge))[: TICK_ROOM // 4 * 2] for edge in edges]
+    texts = [tick_text(column, edge)[: TICK_ROOM // 2] for edge in named]
     fewest = math.ceil(n_bars / max(2, TICK_ROOM // (max(map(len, texts)) + 3)))
     every = round(_round_step(fewest * width * (1 - 1e-9)) / width)
     every = fewest if column.kind != "number" else every
     start = -round(edges[0] / width) % every
-    return [(at / n_bars, texts[at]) for at in range(start, len(texts), every)]
-
-
-def _shown(column: Column, stop: float) -> float:
-    """There is no level before the first."""
-    return max(stop, 0) if column.is_category else stop
+    places = (at for at in range(start, len(texts), every) if named[at] == edges[at])
+    return [(at / n_bars, texts[at]) for at in places]

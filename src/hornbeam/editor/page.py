@@ -7,7 +7,7 @@ import numpy as np
 
 from hornbeam.editing.scoring import OPTIMISTIC, Score
 from hornbeam.editor.figures import figures
-from hornbeam.editor.panel import GROWN_LEAVES, panel_of, size_and_rate
+from hornbeam.editor.panel import GROWN_LEAVES, focus_at, panel_of, size_and_rate
 from hornbeam.editor.requests import Step
 from hornbeam.editor.workspace import Workspace
 from hornbeam.evaluation.counts import NodeCounts
@@ -70,7 +70,10 @@ def preview(work: Workspace, step: Step) -> dict[str, Any]:
     tree, view, now = work.tried(step), view_of(work.assessment()), work.score
     visits = (visit_path(tree, child)[-1] for child in tree.children(step.node))
     sides = [
-        (view.style.answer(x.branch, max_levels=3), *size_and_rate(view, tree, x.node))
+        (
+            view.style.answer(x.branch, max_levels=3),
+            *size_and_rate(view, tree, x.node, focus_at(tree, step.node)),
+        )
         for x in visits
         if x.branch
     ]
@@ -84,7 +87,7 @@ def _basis(work: Workspace, score: Score) -> str:
     if score.on == "training":
         return f"No rows could be held out, so the scores are of the training rows. {score.caveat}"
     source = f"the {rows} of {setting.test_source}" if setting.test_source else f"{rows} held out"
-    counts = counted(round(work.tree.rows[0]), "other")
+    counts = counted(round(work.tree.rows[0]), "training row")
     said = f"Scores are from {source}; the tree counts {counts}. {setting.doubt}"
     return f"{said.strip()} {OPTIMISTIC}"
 

@@ -13,7 +13,7 @@ from hornbeam.growing.nodes import Split
 from hornbeam.report.phrases import Phrase, phrases
 from hornbeam.report.view import View
 from hornbeam.table.cells import format_cell
-from hornbeam.tree.conditions import Condition, branch_conditions, visit_path
+from hornbeam.tree.conditions import Condition, branch_conditions, is_range, visit_path
 from hornbeam.tree.data import TreeData
 from hornbeam.wording import counted, figure, p_value
 
@@ -38,6 +38,7 @@ class Offer:
 class CutForm:
     column: int
     name: str
+    rate_title: str
     action: str  # "move" if the node has a cut of this column, and otherwise "split"
     sign: str  # of the first branch's comparison
     histogram: cuts.Histogram | None
@@ -67,7 +68,7 @@ def panel_of(view: View, stage: Stage, node: int, column: int | None) -> Panel:
     return Panel(
         node,
         is_leaf=not tree.n_children[node],
-        summary=", ".join(filter(None, size_and_rate(view, tree, node))),
+        summary=", ".join(filter(None, size_and_rate(view, tree, node, focus_at(tree, node)))),
         conditions=phrases(tree, visit_path(tree, node)[-1].merged.values(), every_route=False),
         own_decision="" if node in tree.overruled and not tree.classes else view.style.outcome(own),
         offers=[_offer(view, ranking, split) for split in shown],
@@ -75,12 +76,16 @@ def panel_of(view: View, stage: Stage, node: int, column: int | None) -> Panel:
     )
 
 
-def size_and_rate(view: View, tree: TreeData, node: int) -> tuple[str, str]:
+def focus_at(tree: TreeData, node: int) -> int:
+    """The class whose rate the panel shows: where none stands out, the node's commonest."""
+    positive = tree.outcome.positive
+    return int(tree.observed[node].argmax()) if positive is None else positive
+
+
+def size_and_rate(view: View, tree: TreeData, node: int, focus: int) -> tuple[str, str]:
     """`1,432 rows` and `14.2% "bad"`, in the view's tree or in one that is being tried."""
-    focus, rows = tree.outcome.positive, counted(round(tree.rows[node], 1), "row")
-    focus = int(tree.observed[node].argmax()) if focus is None else focus
     rate = view.wording.rate_in_words(float(tree.observed[node, focus]), focus)
-    return rows, rate if tree.weight[node] else ""
+    return counted(round(tree.rows[node], 1), "row"), rate if tree.weight[node] else ""
 
 
 def _offer(view: View, ranking: Ranking, split: Split) -> Offer:
@@ -88,7 +93,9 @@ def _offer(view: View, ranking: Ranking, split: Split) -> Offer:
     answer = view.style.answer(first, max_levels=LEVELS_SHOWN)
     if len(others) > 1:
         answer = f"{len(split.conditions):,} branches"
-    elif first.levels and others[0].levels and len(others[0].levels) < len(first.levels):
+    elif 0 < len(others[0].levels or ()) < len(first.levels or ()) and not is_range(
+        view.tree, first
+    ):
         answer = view.style.answer(others[0], max_levels=LEVELS_SHOWN)
     merit = p_value(split.test.log_adjusted) if split.test else f"gain {figure(split.gain)}"
     strength = split.merit / (max(each.merit for each in ranking.splits) or 1)
@@ -119,7 +126,7 @@ def _cut_form(view: View, ranking: Ranking, at: int) -> CutForm:
     if is_own := tree.column[node] == at and tree.n_children[node] == 2:
         branches = tuple(branch_conditions(tree, node))
     first, column = next(iter(branches), None), tree.schema.columns[at]
-    missing = ""
+    missing, focus = "", focus_at(tree, node)
     if len(branches) == 2 and not branches[1].admits_values:
         missing = APART
     elif is_own and tree.missing_branch[node] != BLEND:
@@ -128,10 +135,11 @@ def _cut_form(view: View, ranking: Ranking, at: int) -> CutForm:
     return CutForm(
         at,
         column.name,
+        view.wording.rate_title(focus),
         "move" if is_own else "split",
         "up to" if column.is_category else "<" if tree.strict else "≤",
-        cuts.histogram(view, rows, at, first) if is_dragged else None,
-        None if is_dragged else cuts.levels(view, rows, at, first),
+        cuts.histogram(view, rows, at, first, focus) if is_dragged else None,
+        None if is_dragged else cuts.levels(view, rows, at, first, focus),
         float(rows.data.copies()[rows.rows[is_gap]].sum()),
         missing,
     )

@@ -23,7 +23,8 @@ POLICY = (
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{}'; img-src data:; "
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
-STALE = "The tree was changed in another tab, so that was not done. This is the tree as it stands."
+STALE = "The tree was changed in another tab. Here it is, as it now stands."
+NOT_DONE = " What you asked for was not done."
 
 
 class StaleError(HornbeamError):
@@ -70,7 +71,7 @@ def app_for(work: Workspace, port: int, token: str) -> Flask:
         found = msgspec.json.decode(request.get_data(), type=Request)
         is_first_view = (request.path, found.revision) == ("/view", -1)
         if found.revision != work.revision and not is_first_view:
-            raise StaleError(STALE)
+            raise StaleError(STALE if request.path in ("/view", "/preview") else STALE + NOT_DONE)
         return found
 
     def changed(change: Callable[[], tuple[int, str]]) -> dict[str, Any]:

@@ -1,6 +1,8 @@
 """A draft that is open in the editor: kept on disk, and guarded against stale pages."""
 
+import re
 import warnings
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,12 +14,14 @@ from hornbeam.editing.scoring import OPTIMISTIC, Score
 from hornbeam.editing.steps import Stage
 from hornbeam.editor.journal import Entries, Journal, fingerprint
 from hornbeam.editor.requests import Step
-from hornbeam.errors import HornbeamError
+from hornbeam.errors import HornbeamError, NotTrainingDataWarning
 from hornbeam.model.file import save
 from hornbeam.report.assessment import Assessment, Basis
 from hornbeam.table.dataset import Dataset
+from hornbeam.tree.conditions import branch_conditions
 from hornbeam.tree.data import TreeData
 from hornbeam.tree.file import decode_tree, to_json
+from hornbeam.wording import counted, listed
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,8 @@ class Workspace(Draft):
 
     def __init__(self, setting: Setting, journal: Journal, entries: Entries) -> None:
         start, name = bytes(entries.start), str(journal.path)
-        super().__init__(decode_tree(start, name), setting.data, setting.test)
+        with warnings.catch_warnings(action="ignore", category=NotTrainingDataWarning):
+            super().__init__(decode_tree(start, name), setting.data, setting.test)
         self.setting, self.revision = setting, 0
         self._journal, self._entries = journal, entries
         self.reference_name, self.reference = "at the start", self.score
@@ -45,8 +50,12 @@ class Workspace(Draft):
             automatic = decode_tree(bytes(entries.automatic), name)
             self.reference_name, self.reference = "automatic", self.score_of(automatic)
         self._resume()
-        is_saved = setting.output.is_file() and setting.output.read_bytes() == to_json(self.tree)
-        self._saved = self.tree if is_saved else None
+        # Save does not replace unasked a tree that someone shaped in another draft.
+        self._replaceable = found = self._on_disk()
+        is_own = fingerprint(found) in (entries.origin, entries.saved)
+        if not is_own and re.search(rb'"(edited|annotations)":', found):
+            self._replaceable = b""
+        self._saved = (self.tree, found) if found == to_json(self.tree) else None
 
     # Looking
 
@@ -83,11 +92,16 @@ class Workspace(Draft):
 
     @property
     def is_saved(self) -> bool:
-        return self._saved is self.tree
+        tree, content = self._saved or (None, b"")
+        return tree is self.tree and content == self._on_disk()
 
     # Changing. Each gives the node to select, and words for what happened.
 
     def take(self, step: Step) -> tuple[int, str]:
+        if step.action == "move":
+            branches = self._stage(step.node).moved_question(step.node, *step.cut(self.tree))
+            if list(branches) == branch_conditions(self.tree, step.node):
+                raise HornbeamError("The cut is there already.")
         steps, undone = (*self._entries.steps[: len(self._done)], step), self._undone.copy()
 
         def take_back() -> None:
@@ -96,8 +110,10 @@ class Workspace(Draft):
 
         with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
             self._change(lambda: step.take(self), take_back, steps)
-        remarks = (str(each.message) for each in caught or ())
-        return step.node, " ".join([f"{self._done[-1]}.", *remarks])
+        remarks = [str(each.message) for each in caught or ()]
+        if step.action not in ("name", "decide"):
+            remarks.append(_losses(self.previous, self.tree))
+        return step.node, " ".join([f"{self._done[-1]}.", *remarks]).strip()
 
     def step_back(self) -> tuple[int, str]:
         self._change(self.undo, self.redo, self._entries.steps)
@@ -109,10 +125,23 @@ class Workspace(Draft):
 
     def save(self) -> str:
         self._journal.refuse_if_changed()
-        save(self.tree, self.setting.output)
-        self._saved = self.tree
-        self._keep(saved=fingerprint(to_json(self.tree)))
-        return f"Saved the tree in {self.setting.output}."
+        output, found = self.setting.output, self._on_disk()
+        if found not in (self._replaceable, b""):
+            self._replaceable = found
+            raise HornbeamError(
+                f"{output.name} holds other work, which is not from this draft. To replace it, "
+                "press Save again."
+            )
+        save(self.tree, output)
+        self._saved = self.tree, (content := to_json(self.tree))
+        self._replaceable = content
+        self._keep(saved=fingerprint(content))
+        is_part = self.setting.test is not None and not self.setting.test_source
+        rest = " It counts no held-out row; hornbeam recount can add them." * is_part
+        return f"Saved the tree in {output}.{rest}"
+
+    def _on_disk(self) -> bytes:
+        return self.setting.output.read_bytes() if self.setting.output.is_file() else b""
 
     def _change(
         self, change: Callable[[], None], take_back: Callable[[], None], steps: tuple[Step, ...]
@@ -143,3 +172,12 @@ class Workspace(Draft):
         except HornbeamError as error:
             why = f"has a step that cannot be taken again ({str(error).rstrip('.')})"
             raise self._journal.unusable(why) from None
+
+
+def _losses(before: TreeData, after: TreeData) -> str:
+    """A sentence on the names and decisions that went with a step's old leaves, if any did."""
+    names = list(Counter(before.names.values()) - Counter(after.names.values()))
+    lost = [f"the name{'s' * (len(names) > 1)} {listed(names)}"] * bool(names)
+    if n_decisions := len(before.overruled) - len(after.overruled):
+        lost.append(f"{counted(n_decisions, 'decision')} set by hand")
+    return f"That removed {' and '.join(lost)}; Undo brings that back." if lost else ""

@@ -59,6 +59,8 @@ class _Query:
         self.tree, self.dialect, self.source, self.kept = tree, dialect, source, kept
         self.columns = sql_columns(tree, dialect)
         self.chances = dialect.aliases([f"probability_{label}" for label in tree.classes])
+        is_taken = "segment" in map(str.lower, tree.schema.names if kept is None else kept)
+        self.segment = "segment_name" if is_taken else "segment"
         self.segments = {leaf: dialect.label(name) for leaf, name in tree.segment_names.items()}
 
     def plain(self, probabilities: bool, leaf: bool) -> Lines:
@@ -72,7 +74,7 @@ class _Query:
         if leaf:
             outputs["leaf"] = self._case(block, str)
         if leaf and self.segments:
-            outputs["segment"] = self._case(block, lambda n: self.segments.get(n, "NULL"))
+            outputs[self.segment] = self._case(block, lambda n: self.segments.get(n, "NULL"))
         self._refuse_clashes(list(outputs))
         note = "-- NULL, NaN and unknown categories pass only the tests that allow for NULL."
         return [note] * bool(block.cases) + self._select(self.kept, outputs, self.source)
@@ -95,7 +97,7 @@ class _Query:
         if leaf:
             outputs["leaf"] = heaviest(str)
         if leaf and self.segments:
-            outputs["segment"] = heaviest(lambda n: self.segments.get(n, "NULL"))
+            outputs[self.segment] = heaviest(lambda n: self.segments.get(n, "NULL"))
         self._refuse_clashes([*sums, *outputs], read_too=needs_leaf)
         asked_for = names if probabilities or not tree.is_classifier else []
         if self.kept is not None:  # in the same order as for a tree that does not blend

@@ -77,10 +77,15 @@ class Auto(Learner):
         assert isinstance(table, Dataset)
         return fit_auto(table, settings, options)
 
+    def at_root(self, data: Dataset, settings: Settings, options: Options) -> Settings:
+        from hornbeam.learners.automatic import unguided_settings
+
+        return unguided_settings(data, settings, options)
+
     def learn_branch(self, data: Dataset, settings: Settings, options: Options) -> TreeData:
         from hornbeam.learners.automatic import fit_branch
 
-        return fit_branch(data, settings)
+        return fit_branch(data, settings, options.is_size_given)
 
     def search(self, replay: "Replay") -> "Search":
         from hornbeam.candidates.auto import AutoSearch

@@ -35,7 +35,7 @@ FEWEST_GUIDED = 8  # rows
 FEWEST_GROUPS = 4  # to hold some out
 THREADED_CELLS = 50_000
 BRANCH_CELLS, BRANCH_FOLDS = 300_000, 5  # a branch of more cells is sized by one hold-out
-BRANCH_NOISE, ROUNDED_ROWS = 0.7, 16_000  # assumed of its target; that judge its round cuts
+BRANCH_NOISE, ROUNDED_ROWS = 1.0, 16_000  # assumed of its target; that judge its round cuts
 NOISY_LEAF = 0.5  # times the root of the rows: the smallest leaf that is grown where all is noise
 IMITATED_WEIGHT, IMITATED_ROWS = 2.0, 1e12  # as in `Lessons`
 
@@ -61,13 +61,20 @@ def fit_auto(data: Dataset, settings: Settings, options: Options) -> TreeData:
     return replace(counted, value=tree.value, settings=tree.settings)
 
 
-def fit_branch(real: Dataset, settings: Settings) -> TreeData:
-    """With no time for a guide: CART, cut back on held-out rows, with round cuts."""
-    outcome, own = outcome_of(settings.criterion), settings
-    if (data := outcome.stand_in(real)) is not real:
-        own = structs.replace(settings, criterion="squared_error", weighted=data.is_weighted)
-    data = outcome.tamed(data.present())
-    prune = "holdout" if data.values.size > BRANCH_CELLS else "cv"
+def unguided_settings(data: Dataset, settings: Settings, options: Options) -> Settings:
+    """For a tree that starts as a leaf, and is grown by `fit_branch`."""
+    outcome, data = outcome_of(settings.criterion), data.present()
+    idle, counters = _columns_set_aside(outcome.stand_in(data).present(), settings, options)
+    aside = tuple(sorted(idle | counters))
+    return structs.replace(_for_weights_of(data, settings), guide=None, set_aside=aside)
+
+
+def fit_branch(data: Dataset, settings: Settings, is_size_given: bool) -> TreeData:
+    """With no time for a guide: CART with round cuts, sized by the user or on held-out rows."""
+    own = structs.replace(settings, prune_by="error") if data.targets[0].counting else settings
+    data = data if data.targets[0].counting else outcome_of(settings.criterion).tamed(data)
+    prune: str | None = "holdout" if data.values.size > BRANCH_CELLS else "cv"
+    prune = None if is_size_given else prune
     least = AutoFit(data, own, None).noisy_leaf(BRANCH_NOISE)
     own = structs.replace(
         _for_weights_of(data, own), prune=prune, guide=None, min_samples_leaf=least
@@ -106,15 +113,22 @@ def _fit_telling_columns(data: Dataset, settings: Settings, options: Options) ->
     data.profile()  # which refuses infinity
     if data.groups is not None and len(np.unique(data.groups)) < FEWEST_GROUPS:
         data = replace(data, groups=None)
-    bound = [at for at, way in enumerate(settings.monotonic_cst or ()) if way]
-    kept = {*options.given.get("keep", ()), *bound}
-    idle = set(evidence.idle_categories(data, outcome_of(settings.criterion).truth(data))) - kept
-    counters = set(evidence.row_counters(data)) - kept
+    idle, counters = _columns_set_aside(data, settings, options)
     tree = _fit_without(idle | counters, data, settings, options.n_jobs)
     if tree.n_leaves == 1 and counters:  # a count that is all there is to go by may be of days
         again = _fit_without(idle, data, settings, options.n_jobs)
         return again if again.n_leaves > 1 else tree
     return tree
+
+
+def _columns_set_aside(
+    data: Dataset, settings: Settings, options: Options
+) -> tuple[set[int], set[int]]:
+    """Categories that tell no more than chance would, and columns that only count the rows."""
+    bound = [at for at, way in enumerate(settings.monotonic_cst or ()) if way]
+    kept = {*options.given.get("keep", ()), *bound}
+    idle = evidence.idle_categories(data, outcome_of(settings.criterion).truth(data))
+    return set(idle) - kept, set(evidence.row_counters(data)) - kept
 
 
 def _fit_without(aside: set[int], data: Dataset, settings: Settings, jobs: int | None) -> TreeData:

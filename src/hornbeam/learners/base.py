@@ -29,6 +29,7 @@ class Options:
     forced: "ForcedSplit | None" = None
     choose_shrinkage: bool = False
     given: Mapping[str, Any] = field(default_factory=dict)  # all the parameters, as they came
+    is_size_given: bool = False  # a user asked for this many leaves in a branch of a draft
 
     @property
     def n_jobs(self) -> int | None:
@@ -76,8 +77,12 @@ class Learner(ABC):
     def learn(self, table: "Dataset | Table", settings: Settings, options: Options) -> TreeData:
         """Grow and prune. The table is a `Dataset` unless the learner runs on clusters."""
 
+    def at_root(self, data: Dataset, settings: Settings, options: Options) -> Settings:
+        """The settings of a draft that starts as one leaf."""
+        return settings
+
     def learn_branch(self, data: Dataset, settings: Settings, options: Options) -> TreeData:
-        """The same for the rows at one leaf of a draft, while its user waits."""
+        """Like `learn`, for the rows at one leaf of a draft, while its user waits."""
         return self.learn(data, settings, options)
 
     @abstractmethod

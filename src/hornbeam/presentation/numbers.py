@@ -160,8 +160,8 @@ class NumberWording(Wording):
     def columns(self) -> Iterator[PrintedColumn]:
         tree, number, values = self.tree, self._format(0), self.tree.value[:, 0]
         title = "weighted mean" if self.is_weighted else "mean"
-        yield PrintedColumn(title, lambda node: number(tree.mean[node, 0]))
-        yield PrintedColumn("sd", lambda node: number(tree.spread[node, 0]))
+        yield PrintedColumn(title, lambda n: number(tree.mean[n, 0]) if tree.weight[n] else "-")
+        yield PrintedColumn("sd", lambda n: number(tree.spread[n, 0]) if tree.weight[n] else "-")
         if tree.quartiles.size:
             yield PrintedColumn("quartiles", partial(self._quartiles_at, number), leaves_only=True)
         if (low := values[tree.leaves].min()) < (high := values[tree.leaves].max()):

@@ -70,7 +70,8 @@ class RateWording(NumberWording):
         return (super()._own_adjustment(node) if leans else "") or drawn
 
     def footnotes(self) -> Iterator[str]:
-        if any(map(self.adjustment, self.tree.leaves[:MOST_COMPARED])):
+        own = (leaf for leaf in self.tree.leaves[:MOST_COMPARED] if leaf not in self.tree.overruled)
+        if any(map(self.adjustment, own)):
             yield '"predicts" is what to expect of new rows, allowing for luck in small leaves.'
 
     def loss_name(self) -> str:
@@ -139,7 +140,7 @@ class RateWording(NumberWording):
         tree, number = self.tree, self._format(0)
         yield PrintedColumn("events", lambda node: amount(tree.events[node, 0]))
         yield PrintedColumn("exposure", lambda node: self.exposure(tree.exposure[node, 0]))
-        yield PrintedColumn("rate", lambda node: number(tree.mean[node, 0]))
+        yield PrintedColumn("rate", lambda n: number(tree.mean[n, 0]) if tree.weight[n] else "-")
         yield from self._last_columns("predicts")
 
     def _last_columns(self, title: str) -> Iterator[PrintedColumn]:

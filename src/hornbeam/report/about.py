@@ -51,13 +51,14 @@ def _listing(
 
 def settings_lines(tree: TreeData) -> Iterator[tuple[str, str]]:
     settings, learner, columns = tree.settings, learner_of(tree.settings), tree.schema.columns
-    yield "Algorithm", learner.name
+    yield "Algorithm", learner.name + ", for any split not made by hand" * settings.edited
     measure = "gain ratio" if learner.by_ratio else tree.outcome.criterion.measure
     if learner.by_tests:
         measure = f"tests of independence, with adjusted p-values below {settings.alpha:g}"
     yield "Splits judged by", measure
     yield "Size", f"{counted(tree.n_leaves, 'leaf', 'leaves')}, depth {tree.depth}"
-    yield "Pruning", _pruning(settings, learner.takes(tree, "guide"))
+    if not settings.edited:
+        yield "Pruning", _pruning(settings, learner.takes(tree, "guide"))
     if settings.guide:
         name = "a forest and boosted trees" if settings.guide == BUILT_IN_GUIDE else settings.guide
         role = "chose the splits" if settings.guided else "judged the splits"

@@ -140,7 +140,8 @@ def _method(view: View) -> str:
         said += f" {view.wording.metric.capitalize()} is {view.over_folds}."
     if test.data.is_weighted:
         said += " Scores count each row by its weight."
-    if test.tree.settings.prune == "holdout":
+    settings = test.tree.settings
+    if settings.prune == "holdout" and not (settings.edited or settings.recounted):
         said += " The nodes count only the rows that grew the tree, not those that pruned it."
     return said
 

@@ -3,13 +3,16 @@
 const byId = (id) => document.getElementById(id);
 const all = (selector) => [...document.querySelectorAll(selector)];
 const STOPPED = "The editor has stopped. Your steps are kept: run the same command again.";
-const LINGER = 6000; // milliseconds for which a step's words stay
+const LINGER = 8000; // milliseconds for which a step's words stay
+const PAUSE = 600; // after which the arrow keys have chosen from a list
 
 let shown = { revision: -1, node: 0, column: null };
 let turn = Promise.resolve(); // requests go one at a time
 let isChanging = false;
 let released = Promise.resolve(); // a click would be lost if its target were replaced under it
 let fading;
+let choosing;
+let isByKey = false;
 
 // Talking to the server
 
@@ -34,7 +37,7 @@ function send(path, more = {}, after = () => {}) {
     clearTimeout(slow);
     document.body.classList.remove("busy");
     await released;
-    if (answer.html) show(answer, more.step?.action);
+    if (answer.html) show(answer, answer.error ? "" : (more.step?.action ?? path));
     say(answer);
     if (!answer.error) after(answer);
   });
@@ -58,8 +61,12 @@ function show({ html, revision, node, column }, action) {
   const barred = all("#without :checked").map((box) => box.id);
   const wasInTree = focused.closest("#overview") !== null;
   const wasInPanel = focused.closest("#node") !== null;
+  const isSameCut = isSame && column === shown.column && ["name", "decide", "save"].includes(action);
+  const cut = byId("cut"); // as the user has left it
   shown = { revision, node, column };
   byId("editor").innerHTML = html;
+  if (cut && isSameCut) byId("cut").replaceWith(cut);
+  for (const link of all("a[href^='#node-']")) link.tabIndex = link === nodeLink(node) ? 0 : -1;
   byId("node").scrollTop = scrolled;
   nodeLink(node)?.closest("li").classList.add("selected");
   nodeLink(node)?.setAttribute("aria-current", "true");
@@ -78,7 +85,7 @@ const FIELDS = { column: Number, leaves: Number, label: Number, missing: String,
 
 function stepOf(form) {
   const data = new FormData(form);
-  const step = { action: form.dataset.action, node: shown.node };
+  const step = { action: form.dataset.action, node: Number(form.closest("#node").dataset.selected) };
   for (const [name, read] of Object.entries(FIELDS)) {
     if (data.get(name) || (name === "threshold" && data.has(name))) step[name] = read(data.get(name));
   }
@@ -151,6 +158,7 @@ function select(link, after) {
 // Which control does what
 
 document.addEventListener("pointerdown", ({ target }) => {
+  isByKey = false;
   if (target.closest("select")) return; // whose list may swallow the release
   released = new Promise((done) => {
     for (const type of ["pointerup", "pointercancel"]) addEventListener(type, () => setTimeout(done), { once: true });
@@ -160,18 +168,22 @@ document.addEventListener("pointerdown", ({ target }) => {
 
 document.addEventListener("click", (event) => {
   const { target } = event;
+  for (const form of all(".at-once[data-is-edited]")) if (!form.contains(target)) submit(form);
   if (!target.closest("#export") && byId("export")) byId("export").open = false;
   const line = target.closest("details") ? null : target.closest("#segments tbody tr");
   const link = target.closest("a[href^='#node-']") ?? line?.querySelector("a");
   const button = target.closest("button:not([aria-disabled='true'])");
   if (link) {
     event.preventDefault();
-    const isByKey = event.detail === 0;
-    select(link, () => (isByKey ? byId("node-title").focus() : byId("node").scrollIntoView({ block: "nearest" })));
+    select(link, () => byId("node").scrollIntoView({ block: "nearest" }));
   } else if (button?.dataset.command) {
     send(button.dataset.command);
   } else if (button?.dataset.format) {
     download(button);
+  } else if (button?.id === "untick") {
+    for (const box of all("#levels [type=checkbox]")) box.checked = false;
+    for (const unseen of all("#levels [type=hidden]")) unseen.remove();
+    preview();
   } else if (button?.dataset.column) {
     send("view", { column: Number(button.dataset.column) });
   }
@@ -193,7 +205,10 @@ document.addEventListener("input", ({ target }) => {
 
 document.addEventListener("change", ({ target }) => {
   if (target.id === "column") send("view", { column: Number(target.value) });
-  if (target.form?.matches(".at-once") && target.isConnected) submit(target.form);
+  if (!(target.form?.matches(".at-once") && target.isConnected)) return;
+  clearTimeout(choosing);
+  if (isByKey && target.matches("select")) choosing = setTimeout(submit, PAUSE, target.form);
+  else submit(target.form);
 });
 
 // Letting go of a split's own cut moves it. By keyboard, Enter does.
@@ -204,15 +219,18 @@ document.addEventListener("pointerup", ({ target }) => {
 
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
+  isByKey = true;
   const command = { z: event.shiftKey ? "redo" : "undo", y: "redo", s: "save" }[key.toLowerCase()];
   const isTyping = target.matches("input:not([type=range], [type=checkbox])") && target.value !== target.defaultValue;
   const move = { ArrowUp: -1, ArrowLeft: -1, ArrowDown: 1, ArrowRight: 1 }[key];
   if (command && (event.ctrlKey || event.metaKey) && !(isTyping && command !== "save")) {
-    if (isTyping && target.form.matches(".at-once")) submit(target.form);
+    for (const form of all(".at-once[data-is-edited]")) submit(form);
     send(command);
   } else if (move && target.matches("#tree .node")) {
     const links = all("#tree .node");
     links[links.indexOf(target) + move]?.focus();
+  } else if (key === "Enter" && target.matches("a[href^='#node-']")) {
+    select(target, () => byId("node-title").focus());
   } else if (key === "Enter" && target.form?.id === "cut" && target.matches("input")) {
     submit(target.form);
   } else if (key === "Escape" && byId("export").open) {
