@@ -64,6 +64,8 @@ def editor(launch, browser_name, table):
 
 def said(page, text):
     expect(page.locator("#said")).to_contain_text(text)
+    box = page.locator("#said").bounding_box()
+    assert 0 < box["y"] < box["y"] + box["height"] < page.viewport_size["height"]
 
 
 def select(page, node):

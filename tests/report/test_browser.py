@@ -277,3 +277,17 @@ def test_a_missing_code_typed_into_the_form_is_a_gap(visit, tmp_path):
         type_into(page.locator("#case input"), typed)
         assert page.locator("#prediction").text_content() == prediction
     assert "This marks a gap" in page.locator("#route").text_content()
+
+
+def test_the_form_follows_a_decision_set_by_hand_even_in_a_blend(visit, tmp_path):
+    X, y = {"x": [1, 2, 3, 4, 5, 6, 7, 8]}, list("aaaaabbb")
+    draft = hornbeam.edit(hornbeam.C45Classifier().fit(X, y), X, y)
+    draft.decide(1, "b")
+    draft.name(1, "<i>Low</i>")
+    hornbeam.write_report(draft.tree, X, y, tmp_path / "edited.html")
+    page = visit(tmp_path / "edited.html")
+    for cell in ("2", ""):
+        type_into(page.locator("#case input"), cell)
+        assert page.inner_text("#prediction") == "b"
+        assert page.inner_text("#remark") == "This decision was set by hand."
+        assert page.inner_text("#route .segment") == "<i>Low</i>"

@@ -87,14 +87,10 @@ class Cards:
             content, padding, PAPER, stroke, thickness=thickness, radius=self.style.radius
         )
 
-    def name(self, node: int, width: float, align: float, most_lines: int = MOST_LINES) -> Sketch:
+    def name(self, node: int, width: float, align: float) -> Sketch:
         """The name that a node was given, if any."""
         text = f"“{names[node]}”" if node in (names := self.style.tree.names) else ""
-        return words(text, BODY - 0.5, bold=True, width=width, align=align, most_lines=most_lines)
-
-    @property
-    def has_named_ends(self) -> bool:
-        return not self.style.tree.names.keys().isdisjoint(self.shown.ends)
+        return words(text, BODY - 0.5, bold=True, width=width, align=align)
 
     def size(self, node: int) -> str:
         return " · ".join(filter(None, [self.style.node_id(node), self.style.size(node)]))

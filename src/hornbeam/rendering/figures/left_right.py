@@ -163,7 +163,7 @@ def _table(
         columns.append(
             (heading(style.criterion), END, lambda node: small(style.impurity_of(node, unit=False)))
         )
-    if cards.has_named_ends:
+    if not style.tree.names.keys().isdisjoint(cards.shown.ends):
         columns.append((heading("name"), START, lambda node: cards.name(node, 170, START)))
     if style.node_ids:
         columns.append((heading("node"), END, lambda node: small(style.node_id(node))))

@@ -33,9 +33,8 @@ class SlideTable:
         if style.chance(0):
             self._add("chance", map(style.chance, ends))
         self._add("rows", (style.size(node, unit=False) for node in ends))
-        if cards.has_named_ends:
-            names = [cards.name(node, WIDEST_NAME, START, most_lines=1) for node in ends]
-            self.columns.append((_heading("name"), START, names))
+        if not (names := style.tree.names | style.tree.segment_names).keys().isdisjoint(ends):
+            self._add("name", (names.get(node, "") for node in ends), align=START)
         if style.node_ids:
             self._add("node", map(style.node_id, ends), MUTED)
         self.widths = [max(x.width for x in (head, *cells)) for head, _, cells in self.columns]
@@ -43,9 +42,9 @@ class SlideTable:
         self.top = self.columns[0][0].height + 2
         self.margins = self.top * (1 + (axis.threshold is not None))  # above and below the lines
 
-    def _add(self, title: str, texts: Iterable[str], colour: str = INK) -> None:
+    def _add(self, title: str, texts: Iterable[str], colour: str = INK, align: float = END) -> None:
         cells = [words(text, SMALL, colour, width=WIDEST_FIGURE, most_lines=1) for text in texts]
-        self.columns.append((_heading(title), END, cells))
+        self.columns.append((_heading(title), align, cells))
 
     def sketch(self, y: dict[int, float], bottom: float) -> Sketch:
         table, axis, top = Sketch(), self.cards.axis, self.top
