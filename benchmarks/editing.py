@@ -16,7 +16,7 @@ from sklearn.datasets import make_classification, make_friedman1
 from benchmarks.measuring import print_table, seconds, timed_once
 
 ROWS, ROUNDS = 100_000, 5
-EXPORTS = {"png": "a picture", "sql": "SQL", "xlsx": "a workbook", "html": "the report"}
+EXPORTS = {"png": "a PNG picture", "sql": "SQL", "xlsx": "a workbook", "html": "the report"}
 
 
 def numbers_only():
