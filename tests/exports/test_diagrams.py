@@ -80,11 +80,14 @@ def test_every_question_answer_and_prediction_is_shown(read, case):
     texts = read(tree)
     assert len(texts) == 2 * tree.n_nodes - 1
     for visit in walk(tree):
-        node = visit.node
+        node, lines = visit.node, list(texts[str(visit.node)])
+        if node in tree.names:
+            assert lines.pop(0) == f"“{harmless(tree.names[node])}”"
         if tree.n_children[node]:
-            assert texts[str(node)][0] == harmless(tree.schema.names[tree.column[node]])
+            assert lines[0] == harmless(tree.schema.names[tree.column[node]])
         elif tree.is_classifier:
-            assert texts[str(node)][0].removeprefix("y = ") == harmless(tree.prediction[node])
+            by_hand = " (set by hand)" * (node in tree.overruled)
+            assert lines[0].removeprefix("y = ") == harmless(tree.prediction[node]) + by_hand
         if node:
             words = " ".join(texts[f"{tree.parent[node]}->{node}"])
             right = harmless(answer(tree, visit.branch, every_route=True))

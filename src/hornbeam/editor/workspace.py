@@ -1,6 +1,5 @@
 """A draft that is open in the editor: kept on disk, and guarded against stale pages."""
 
-import re
 import warnings
 from collections import Counter
 from collections.abc import Callable
@@ -53,7 +52,7 @@ class Workspace(Draft):
         # Save does not replace unasked a tree that someone shaped in another draft.
         self._replaceable = found = self._on_disk()
         is_own = fingerprint(found) in (entries.origin, entries.saved)
-        if not is_own and re.search(rb'"(edited|annotations)":', found):
+        if not is_own and _is_hand_made(found):
             self._replaceable = b""
         self._saved = (self.tree, found) if found == to_json(self.tree) else None
 
@@ -172,6 +171,14 @@ class Workspace(Draft):
         except HornbeamError as error:
             why = f"has a step that cannot be taken again ({str(error).rstrip('.')})"
             raise self._journal.unusable(why) from None
+
+
+def _is_hand_made(model: bytes) -> bool:
+    try:
+        tree = decode_tree(model, "")
+    except HornbeamError:
+        return False
+    return tree.settings.edited or bool(tree.annotations)
 
 
 def _losses(before: TreeData, after: TreeData) -> str:
