@@ -70,6 +70,11 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, om
         return self.weighted or self.class_weight is not None
 
     @property
+    def reworked(self) -> bool:
+        """Whether the tree was edited or recounted, so that these settings need not describe it."""
+        return self.edited or self.recounted
+
+    @property
     def sized_by(self) -> Literal["error", "impurity"]:
         """The loss in the pruning table. In a tuned tree, `prune_by` is only lookahead's aim."""
         return "error" if self.tuned else self.prune_by

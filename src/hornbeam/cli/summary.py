@@ -48,13 +48,14 @@ def target_sentence(tree: TreeData) -> str:
 def learner_sentence(tree: TreeData) -> str:
     """`CART, 4 leaves, size chosen by 10-fold cross-validation.`"""
     settings, learner = tree.settings, learner_of(tree.settings)
+    size = counted(tree.n_leaves, "leaf", "leaves")
+    if settings.reworked:
+        return f"{kind_name(settings)}, {size}, depth {tree.depth}."
     name, usual = learner.name, next(iter(tree.outcome.criteria))
     if settings.criterion != usual and learner.takes(tree, "criterion"):
         name += f" ({settings.criterion.replace('_', ' ')})"
     parts = [name + " with lookahead" * (settings.search == "lookahead")]
-    parts += ["refined"] * settings.refined + [counted(tree.n_leaves, "leaf", "leaves")]
-    if settings.edited or settings.recounted:  # the rest may no longer be true of it
-        return f"{kind_name(settings)}, {parts[-1]}, depth {tree.depth}."
+    parts += ["refined"] * settings.refined + [size]
     by_folds = f"size chosen by {settings.folds}-fold cross-validation"
     sizing = {
         None: f"depth {tree.depth}",
@@ -83,7 +84,7 @@ def verdict_lines(tree: TreeData, result: "Evaluation | None", folds: "list[Fold
     if tree.n_leaves == 1:
         why = ", since no split is clearly more than chance" if is_automatic else ""
         why = ", since no column is significant" if tree.significance.size else why
-        why = why if may_split(tree) and not tree.settings.edited else ""
+        why = why if may_split(tree) else ""
         scores = [wording.score_sentence(result, folds, _extent(result))] if result else []
         return [f"The tree is only its root{why}. It does no better than the baseline.", *scores]
     size = f"{tree.n_leaves:,} segments." * is_automatic

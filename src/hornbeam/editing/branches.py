@@ -16,8 +16,6 @@ from hornbeam.tree.builder import collapse
 from hornbeam.tree.data import TreeData
 from hornbeam.wording import counted
 
-TUNED_FOLDS = 5
-
 
 def spare_leaves(tree: TreeData, node: int, max_leaf_nodes: int | None) -> int | None:
     """How many leaves a branch may gain; None if there is no limit."""
@@ -91,7 +89,7 @@ def _relative_to(tree: TreeData, leaf: int) -> Settings:
     """The settings, with those that are shares of the root's weight restated for the leaf's."""
     settings, times = tree.settings, float(tree.growth_weight[0] / tree.growth_weight[leaf])
     if settings.tuned:  # the search that sized it is not run again
-        settings = structs.replace(settings, prune="cv", folds=TUNED_FOLDS)
+        settings = structs.replace(settings, prune="cv")
     return structs.replace(
         settings,
         min_weight_fraction_leaf=settings.min_weight_fraction_leaf * times,

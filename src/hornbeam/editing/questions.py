@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
-from hornbeam.errors import HornbeamError, not_found, quoted, several
+from hornbeam.errors import HornbeamError, quoted, several
 from hornbeam.growing.nodes import Node
 from hornbeam.growing.thresholds import number_thresholds
-from hornbeam.table.cells import decode_cell, encode_cell, is_missing, level_code
+from hornbeam.table.cells import decode_cell, encode_cell, is_missing, known_level_code
 from hornbeam.table.schema import PLAIN, Column
 from hornbeam.tree.conditions import Condition, cut_conditions, describe, level_conditions
 from hornbeam.tree.data import TreeData
@@ -45,7 +45,7 @@ def asked_branches(
         return cut_conditions(at, math.inf, 1)
     if threshold is not None:
         if column.ordered:
-            return rows.cut(at, _code(column, threshold), None)
+            return rows.cut(at, known_level_code(column, threshold), None)
         if column.is_category:
             raise HornbeamError(f"{name} holds categories with no order. Give levels instead.")
         return cut_conditions(
@@ -55,7 +55,7 @@ def asked_branches(
         return None
     if not column.is_category:
         raise HornbeamError(f"{name} holds {column.kind}s. Give a threshold instead of levels.")
-    first = {-1 if is_missing(level) else _code(column, level) for level in several(levels)}
+    first = {-1 if is_missing(x) else known_level_code(column, x) for x in several(levels)}
     if -1 in first and missing is not None and _gap_branch(missing):
         raise HornbeamError(
             "None among the levels sends gaps to the first branch; missing does not."
@@ -147,12 +147,6 @@ def _past_rounding(rows: Node, at: int, cut: float) -> float:
         return float(near)
     ends = np.array([[near], [np.nextafter(near, np.float32(np.inf))]], float)
     return float(number_thresholds(ends[0], ends[1], "midpoint", is_float32=True)[0])
-
-
-def _code(column: Column, level: Any) -> int:
-    if (code := level_code(column, level)) is None:
-        raise not_found(f"{quoted(column.name)} value", level, column.levels)
-    return code
 
 
 def _gap_branch(missing: Any) -> int:

@@ -83,7 +83,7 @@ def _profile(earlier: Profile, data: Dataset, columns: list[int]) -> Profile:
 
 
 def _allowing_fractions(schema: Schema, data: Dataset) -> Schema:
-    """A column that now holds fractions can no longer read "> 2" as ">= 3"."""
+    """In a column where these rows have fractions, "> 2" must not read as ">= 3"."""
     columns = (
         structs.replace(column, whole=False) if column.whole and (cells % 1 > 0).any() else column
         for column, cells in zip(schema.columns, data.values.T, strict=True)

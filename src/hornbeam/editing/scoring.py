@@ -4,9 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 from weakref import WeakKeyDictionary
 
-import numpy as np
-
-from hornbeam.evaluation.scores import Evaluation, Fold, summarise, try_on
+from hornbeam.evaluation.scores import Evaluation, own_fold, summarise
 from hornbeam.table.dataset import Dataset
 from hornbeam.tree.data import TreeData
 from hornbeam.wording import counted
@@ -39,12 +37,9 @@ class Scorer:
     def __reduce__(self) -> tuple[object, ...]:
         return Scorer, (self.data, self.is_test)
 
-    def fold(self, tree: TreeData) -> Fold:
-        return try_on(tree, None, self.data, np.arange(len(self.data)))
-
     def score(self, tree: TreeData, n_edits: int) -> Score:
         if (result := self._known.get(tree)) is None:
-            result = self._known[tree] = summarise([self.fold(tree)])
+            result = self._known[tree] = summarise([own_fold(tree, self.data)])
         if not self.is_test:
             return Score(**vars(result), on="training", caveat=SHAPED)
         return Score(**vars(result), on="test", caveat=OPTIMISTIC * (n_edits >= MANY_EDITS))

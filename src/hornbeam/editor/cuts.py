@@ -10,6 +10,7 @@ from hornbeam.growing.nodes import Node
 from hornbeam.growing.thresholds import ROUND_SPANS
 from hornbeam.rendering.figures.rows import SplitRows, extent
 from hornbeam.rendering.figures.style import Pieces, tick_text
+from hornbeam.report.axes import round_step
 from hornbeam.report.view import View
 from hornbeam.table.cells import format_cell
 from hornbeam.table.schema import Column
@@ -153,7 +154,7 @@ def _stops(column: Column, cells: Floats, cut: float | None, strict: bool) -> tu
     if column.is_temporal and column.kind != "date":
         unit = next(span for span in ROUND_SPANS if span == 1 or high - low >= 10 * span)
     least = max(high / MOST_STOPS - low / MOST_STOPS, 4 * np.spacing(max(abs(low), abs(high))))
-    step = _round_step(max(least / unit, is_whole, 1e-300))
+    step = round_step(max(least / unit, is_whole, 1e-300))
     per_bar = next(n for n in (1, 2, 5, 10) if n * step * unit * MOST_BARS >= least * MOST_STOPS)
     width = step * unit * per_bar
     first, last = math.ceil(low / width) - 1, math.ceil(high / width)
@@ -164,17 +165,12 @@ def _stops(column: Column, cells: Floats, cut: float | None, strict: bool) -> tu
     return np.fromiter(stops, float), per_bar
 
 
-def _round_step(least: float) -> float:
-    power = 10.0 ** math.floor(math.log10(least))
-    return next(power * each for each in (1, 2, 5, 10) if power * each >= least)
-
-
 def _ticks(column: Column, edges: Floats, named: Floats) -> list[tuple[float, str]]:
     """Evenly spaced edges, at round steps if there are such. Those not `named` are left out."""
     n_bars, width = len(edges) - 1, float(edges[1] - edges[0])
     texts = [tick_text(column, edge)[: TICK_ROOM // 2] for edge in named]
     fewest = math.ceil(n_bars / max(2, TICK_ROOM // (max(map(len, texts)) + 3)))
-    every = round(_round_step(fewest * width * (1 - 1e-9)) / width)
+    every = round(round_step(fewest * width * (1 - 1e-9)) / width)
     every = fewest if column.kind != "number" else every
     start = -round(edges[0] / width) % every
     places = (at for at in range(start, len(texts), every) if named[at] == edges[at])

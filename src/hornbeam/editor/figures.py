@@ -1,6 +1,6 @@
 """The scores at the top of the page, each beside a reference and with its latest change."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from hornbeam.evaluation.scores import Evaluation
@@ -44,7 +44,7 @@ def figures(
     return found
 
 
-def _measures(tree: TreeData, result: Evaluation) -> Iterator[Measure]:
+def _measures(tree: TreeData, result: Evaluation) -> list[Measure]:
     """How it ranks comes first where one class stands out, since splits may change no decision."""
     wording = wording_of(tree)
     own = [Measure(wording.metric, result.mean, wording.score)]
@@ -53,4 +53,4 @@ def _measures(tree: TreeData, result: Evaluation) -> Iterator[Measure]:
     if result.auc is not None:
         area = Measure(wording.ranking_name, result.auc, "{:.3f}".format)
         own.insert(1 if tree.outcome.positive is None else 0, area)
-    yield from own
+    return own

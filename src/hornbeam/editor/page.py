@@ -1,6 +1,5 @@
 """The editor's HTML: the page around it, all that it shows of a draft, and a cut's preview."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,20 +17,20 @@ from hornbeam.report.page import view_of
 from hornbeam.report.segments import SegmentSection, segment_section
 from hornbeam.report.templating import environment, hash_of, shared_style, static
 from hornbeam.report.view import View
-from hornbeam.tree.conditions import visit_path
+from hornbeam.tree.conditions import visit_path, visits_below
 from hornbeam.wording import counted
 
 PACKAGE = "hornbeam.editor"
 SIDE_BY_SIDE = 7  # leaves, beside the panel
 SEGMENT_COLUMNS = "rows", "share", "rate", "lift", "prediction"
+ROWS_NAMES = {"test": "Held-out", "training": "Training"}
 
 
 def frame(work: Workspace) -> tuple[str, str]:
     """The page that the rest goes into, and the hash of its script."""
     script, style = static(PACKAGE, "editor.js"), shared_style() + static(PACKAGE, "editor.css")
-    return _render("frame.html", source=work.setting.source, script=script, style=style), hash_of(
-        script
-    )
+    html = _render("frame.html", source=work.setting.source, script=script, style=style)
+    return html, hash_of(script)
 
 
 def content(work: Workspace, node: int, column: int | None) -> dict[str, Any]:
@@ -51,7 +50,7 @@ def content(work: Workspace, node: int, column: int | None) -> dict[str, Any]:
         figures=figures(tree, score, work.score_of(work.previous), work.reference),
         basis=_basis(work, score),
         is_worn=score.on == "training" or bool(score.caveat or work.setting.doubt),
-        rows_name="Held-out" if score.on == "test" else "Training",
+        rows_name=ROWS_NAMES[score.on],
         boxes=boxes,
         drawn={box.node for box in boxes},
         side_by_side=side_by_side,
@@ -68,18 +67,15 @@ def content(work: Workspace, node: int, column: int | None) -> dict[str, Any]:
 def preview(work: Workspace, step: Step) -> dict[str, Any]:
     """What a cut would do, before it is made."""
     tree, view, now = work.tried(step), view_of(work.assessment()), work.score
-    visits = (visit_path(tree, child)[-1] for child in tree.children(step.node))
+    focus = focus_at(tree, step.node)
     sides = [
-        (
-            view.style.answer(x.branch, max_levels=3),
-            *size_and_rate(view, tree, x.node, focus_at(tree, step.node)),
-        )
-        for x in visits
+        (view.style.answer(x.branch, max_levels=3), *size_and_rate(view, tree, x.node, focus))
+        for x in visits_below(tree, visit_path(tree, step.node)[-1])
         if x.branch
     ]
     figure = figures(tree, work.score_of(tree), now, now)[0]
-    rows_name = "Held-out" if now.on == "test" else "Training"
-    return {"html": _render("preview.html", sides=sides, figure=figure, rows_name=rows_name)}
+    html = _render("preview.html", sides=sides, figure=figure, rows_name=ROWS_NAMES[now.on])
+    return {"html": html}
 
 
 def _basis(work: Workspace, score: Score) -> str:
@@ -104,8 +100,7 @@ def _segments(view: View, score: Score) -> SegmentSection | None:
         ]
         beside = 1 + [each.key for each in columns].index("rate")
         columns.insert(beside, SegmentColumn("held", "held out", lambda each: rates[each.node]))
-    section = segment_section(table, columns)
-    return section and replace(section, caveats="")
+    return segment_section(table, columns)
 
 
 def _render(name: str, **content: Any) -> str:

@@ -75,6 +75,7 @@ def app_for(work: Workspace, port: int, token: str) -> Flask:
         return found
 
     def changed(change: Callable[[], tuple[int, str]]) -> dict[str, Any]:
+        asked()
         node, said = change()
         return page.content(work, node, None) | {"message": said}
 
@@ -100,12 +101,10 @@ def app_for(work: Workspace, port: int, token: str) -> Flask:
 
     @app.post("/undo")
     def undo() -> dict[str, Any]:
-        asked()
         return changed(work.step_back)
 
     @app.post("/redo")
     def redo() -> dict[str, Any]:
-        asked()
         return changed(work.step_forward)
 
     @app.post("/save")

@@ -14,6 +14,7 @@ from hornbeam.editing.steps import Stage
 from hornbeam.editor.journal import Entries, Journal, fingerprint
 from hornbeam.editor.requests import Step
 from hornbeam.errors import HornbeamError, NotTrainingDataWarning
+from hornbeam.evaluation.scores import own_fold
 from hornbeam.model.file import save
 from hornbeam.report.assessment import Assessment, Basis
 from hornbeam.table.dataset import Dataset
@@ -65,7 +66,8 @@ class Workspace(Draft):
         return self._score_of(tree)
 
     def assessment(self) -> Assessment:
-        rows, folds = self._scorer.data, [self._scorer.fold(self.tree)]
+        rows = self._scorer.data
+        folds = [own_fold(self.tree, rows)]
         if not self._scorer.is_test:
             return Assessment(self.tree, rows, Basis.TRAINING, folds)
         guided = f"These rows guided the edits. {OPTIMISTIC}" * self.tree.settings.edited

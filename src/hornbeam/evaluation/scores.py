@@ -174,6 +174,11 @@ def try_on(tree: TreeData, training: Dataset | None, data: Dataset, rows: Rows) 
     )
 
 
+def own_fold(tree: TreeData, data: Dataset) -> Fold:
+    """The tree's predictions, beside the zero rule that its root remembers."""
+    return try_on(tree, None, data, np.flatnonzero(data.row_weights()))
+
+
 def pooled(folds: Sequence[Predictions]) -> Predictions:
     """The rows of all folds, each with its own fold's constant answers."""
     each = []

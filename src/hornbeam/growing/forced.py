@@ -16,7 +16,7 @@ from hornbeam.growing.engine.splits import Splits
 from hornbeam.kernels.records import new_nodes, root_node
 from hornbeam.native.types import Record
 from hornbeam.settings import Settings
-from hornbeam.table.cells import encode_cell, format_cell, level_code
+from hornbeam.table.cells import encode_cell, format_cell, known_level_code
 from hornbeam.table.schema import Column, Schema
 from hornbeam.tree.conditions import branch_conditions
 from hornbeam.tree.data import TreeData
@@ -66,11 +66,8 @@ def parse_forced(given: Any, schema: Schema) -> ForcedSplit | None:
         if not np.isfinite(threshold):
             raise HornbeamError(f"The forced cut of {quoted(column.name)} cannot be {cut}.")
         return replace(split, threshold=threshold)
-    codes = []
-    for level in cut if isinstance(cut, list | tuple | set | frozenset) else [cut]:
-        if (code := level_code(column, level)) is None:
-            raise not_found(f"{quoted(column.name)} value", level, column.levels)
-        codes.append(code)
+    levels = cut if isinstance(cut, list | tuple | set | frozenset) else [cut]
+    codes = [known_level_code(column, level) for level in levels]
     if column.ordered:
         return replace(split, threshold=max(codes) + 0.5)
     return replace(split, levels=tuple(codes))

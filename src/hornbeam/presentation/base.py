@@ -160,25 +160,22 @@ class Wording(ABC):
         """Why a node decides as it does from its outputs, if that needs saying."""
         return BY_HAND if node in self.tree.overruled else self.overruling(self.tree.value[node])
 
-    def leans(self, node: int) -> bool:
+    def leans(self, node: int, by: float = 1e-9) -> bool:
         """Whether a node's outputs differ from its rows' own, and were not set by hand."""
         tree = self.tree
-        moved = np.abs(tree.value[node] - tree.observed[node]).max() > 1e-9 * tree.outcome.scale
+        moved = np.abs(tree.value[node] - tree.observed[node]).max() > by * tree.outcome.scale
         return bool(moved and tree.weight[node] and node not in tree.overruled)
 
     def _own_adjustment(self, node: int) -> str:
-        tree, settings, said = self.tree, self.tree.settings, []
+        settings, said = self.tree.settings, []
         if by_median := settings.criterion == "absolute_error":
             said.append("The prediction is based on the median, not the mean.")
-        moved = np.abs(tree.value[node] - tree.observed[node]).max()
         if self.leans(node):
             if settings.shrinkage:
                 said.append("Shrinkage pulls the prediction towards the nodes above.")
             elif settings.guide:
-                is_visible = moved > 0.005 * tree.outcome.scale
-                said += ["The prediction leans from these rows towards the guide's."] * bool(
-                    is_visible
-                )
+                if self.leans(node, by=0.005):  # enough to be seen
+                    said.append("The prediction leans from these rows towards the guide's.")
             elif settings.monotonic_cst and not by_median:
                 said.append("A monotonic constraint holds the prediction back.")
         return " ".join(said)

@@ -25,7 +25,7 @@ def cutoff_sentences(counts: "NodeCounts", reached: "Reached | None" = None) -> 
     """The rule, and then what it does to the rows. Empty if the tree has no cut-off."""
     if (cutoff := counts.tree.settings.cutoff) is None:
         return []
-    if counts.tree.overruled:  # so that what is flagged is no longer a step of the ladder
+    if counts.tree.overruled:  # the ladder's steps know nothing of decisions set by hand
         return [cutoff_rule(counts.tree)]
     from hornbeam.evaluation.cutoff import Ladder
 

@@ -15,7 +15,7 @@ from hornbeam.arrays import Floats, Ints
 from hornbeam.candidates.replay import Replay
 from hornbeam.errors import HornbeamError, UnknownCategoryWarning, quoted
 from hornbeam.evaluation.counts import OVERLAP, may_overlap_training
-from hornbeam.evaluation.scores import Evaluation, Fold, pooled, run_folds, summarise, try_on
+from hornbeam.evaluation.scores import Evaluation, Fold, own_fold, pooled, run_folds, summarise
 from hornbeam.learners.recipe import Recipe, recipe_of
 from hornbeam.learners.relearning import relearner
 from hornbeam.outcomes.base import Predictions
@@ -83,7 +83,7 @@ class Assessment:
     @cached_property
     def on_training(self) -> Fold:
         """The tree's own predictions for `data`."""
-        return _own_fold(self.tree, self.data) if self.by_other_trees else self.folds[0]
+        return own_fold(self.tree, self.data) if self.by_other_trees else self.folds[0]
 
     @cached_property
     def predictions(self) -> Predictions:
@@ -100,7 +100,7 @@ def assess_folds(
 ) -> Assessment:
     """From trees that were each learnt without some rows of the training table."""
     basis = Basis.LEARNER if folds else Basis.TRAINING
-    return Assessment(tree, data, basis, folds or [_own_fold(tree, data)], recipe=recipe)
+    return Assessment(tree, data, basis, folds or [own_fold(tree, data)], recipe=recipe)
 
 
 def assess(
@@ -125,8 +125,8 @@ def assess(
     if not (can_replay or (had_splitter and adds_held_out_rows(tree, data))):
         return replace(_other_table(tree, data, has_every_column), unknown_cells=unknown_cells)
 
-    test = Assessment(tree, data, Basis.TRAINING, [_own_fold(tree, data)], can_replay=can_replay)
-    if tree.settings.edited or tree.settings.recounted:
+    test = Assessment(tree, data, Basis.TRAINING, [own_fold(tree, data)], can_replay=can_replay)
+    if tree.settings.reworked:
         how = "edited by hand" if tree.settings.edited else "grown on other rows"
         return replace(test, doubt=f"it was {how} and cannot be grown again from these")
     if cv is None:
@@ -169,7 +169,7 @@ def _doubt_of_settings(tree: TreeData, data: Dataset, is_faithful: bool) -> str:
 def _other_table(tree: TreeData, data: Dataset, has_every_column: bool) -> Assessment:
     """New rows; or the training rows with something left out, which must not pass for new."""
     extra = extra_rows(tree, data)
-    test = Assessment(tree, data, Basis.NEW_ROWS, [_own_fold(tree, data)], can_replay=False)
+    test = Assessment(tree, data, Basis.NEW_ROWS, [own_fold(tree, data)], can_replay=False)
     if not extra.any() and extra.size >= TELLING_COUNTS:
         doubt = "the table's weights or some of its values differ from those of training"
         if not has_every_column:
@@ -195,11 +195,6 @@ def _encode(
         classes = ", ".join(map(str, tree.classes[:8]))
         raise HornbeamError(f"No label in y is one of the tree's classes ({classes}).")
     return data, has_every_column, sum(level.rows for level in unknown)
-
-
-def _own_fold(tree: TreeData, data: Dataset) -> Fold:
-    """The tree's predictions, beside the zero rule that its root remembers."""
-    return try_on(tree, None, data, np.flatnonzero(data.row_weights()))
 
 
 def extra_rows(tree: TreeData, data: Dataset) -> Floats:

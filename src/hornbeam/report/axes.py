@@ -63,14 +63,19 @@ def short_number(value: float, step: float) -> str:
     return f"{value:,.{max(0, -math.floor(math.log10(step)))}f}"
 
 
+def round_step(span: float, n_steps: int = 1) -> float:
+    """The least step of 1, 2 or 5 times a power of ten, of which `n_steps` cover the span."""
+    power = 10.0 ** math.floor(math.log10(span / n_steps))
+    return next(power * each for each in (1, 2, 5, 10) if n_steps * power * each >= span)
+
+
 def round_axis(
     title: str, low: float, high: float, label: Callable[[float, float], str] = short_number
 ) -> Axis:
     """An axis that covers `low` to `high` in at most about five steps of 1, 2 or 5."""
     if high - low <= 1e-12 * abs(high):
         high = low + (abs(low) or 1)
-    power = 10.0 ** math.floor(math.log10((high - low) / 5))
-    step = next(power * each for each in (1, 2, 5, 10) if 5 * power * each >= high - low)
+    step = round_step(high - low, 5)
     first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
     ticks = [
         ((at - first) / (last - first), label(at * step, step)) for at in range(first, last + 1)

@@ -68,9 +68,7 @@ def _purpose(test: Assessment) -> str:
         choices = f"one of {len(tree.classes):,} classes"
     subject += f" ({choices})" if choices else ""
     rows = counted(test.data.present().n_rows if test.is_training_table else tree.rows[0], "row")
-    origin = f"learnt from {rows}"
-    if tree.settings.edited or tree.settings.recounted:
-        origin = wording_of(tree).origin
+    origin = wording_of(tree).origin if tree.settings.reworked else f"learnt from {rows}"
     if tree.n_leaves == 1:
         return f"This tree, {origin}, gives every row the same prediction of {subject}."
     shares = tree.importances()
@@ -140,8 +138,7 @@ def _method(view: View) -> str:
         said += f" {view.wording.metric.capitalize()} is {view.over_folds}."
     if test.data.is_weighted:
         said += " Scores count each row by its weight."
-    settings = test.tree.settings
-    if settings.prune == "holdout" and not (settings.edited or settings.recounted):
+    if test.tree.settings.prune == "holdout" and not test.tree.settings.reworked:
         said += " The nodes count only the rows that grew the tree, not those that pruned it."
     return said
 

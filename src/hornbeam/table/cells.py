@@ -78,6 +78,13 @@ def class_code(target: Target, label: Any) -> int:
     return code
 
 
+def known_level_code(column: Column, level: Any) -> int:
+    """The code of a level that a user names. Raises if there is none such."""
+    if (code := level_code(column, level)) is None:
+        raise not_found(f"{quoted(column.name)} value", level, column.levels)
+    return code
+
+
 def level_code(column: Column, cell: Any) -> int | None:
     """The code of a known cell, or None if training never saw it. 7 and "7" are one level."""
     level = as_level(plain(cell))

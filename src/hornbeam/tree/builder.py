@@ -177,7 +177,7 @@ class Builder:
         return order
 
     def _standing_annotations(self) -> Iterator[Annotation]:
-        """A leaf that is split keeps its name, but no longer decides anything."""
+        """A split may have a name, but only a leaf has a decision."""
         for each in self.annotations:
             if not self.nodes["n_children"][each.node]:
                 yield each

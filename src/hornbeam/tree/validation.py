@@ -125,8 +125,7 @@ def _statistics(tree: TreeData) -> Checks:
     for amounts in (tree.rows, tree.weight):
         below = np.bincount(tree.parent[1:], amounts[1:], tree.n_nodes)
         yield np.isclose(below, amounts, atol=0) | ~split, "children do not add up to their parent"
-    may_be_empty = tree.settings.edited or tree.settings.recounted
-    yield may_be_empty or (tree.weight > 0) | ~split, "an empty node is split"
+    yield tree.settings.reworked or (tree.weight > 0) | ~split, "an empty node is split"
     yield from tree.outcome.faults()
 
 
