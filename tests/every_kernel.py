@@ -12,6 +12,7 @@ from hornbeam.guidance import ensembles
 def show(model, X, *rest, **more):
     tree = hornbeam.prune(model.fit(X, *rest, **more), max_leaf_nodes=9)
     print(tree.column, tree.threshold.tolist(), tree.apply(X).sum(), tree.value.sum().round(9))
+    print(np.abs(hornbeam.contributions(tree, X[:9]).values).sum().round(6))
 
 
 def main():

@@ -20,6 +20,7 @@ from .evaluation.drift import check as check
 from .evaluation.scores import evaluate as evaluate
 from .explanation.candidates import candidate_splits as candidate_splits
 from .explanation.changes import what_if as what_if
+from .explanation.contributions import contributions as contributions
 from .explanation.reasons import explain as explain
 from .explanation.rules import rules as rules
 from .explanation.segments import segments as segments
@@ -46,6 +47,7 @@ from .rendering.figures.region_plot import plot_regions as plot_regions
 from .rendering.figures.tree_plot import plot_tree as plot_tree
 from .rendering.text import export_text as export_text
 from .report.page import write_report as write_report
+from .sklearn.importing import from_sklearn as from_sklearn
 from .table.files.reader import read_table as read_table
 
 __version__: str

@@ -11,6 +11,7 @@ from hornbeam.codes import DEFAULT_ALGORITHM, Algorithm, CriterionName
 HISTOGRAM_CRITERIA = "gini", "entropy", "squared_error"
 RATE_CRITERIA = "rate", "survival"  # it knows a bound for these too
 BUILT_IN_GUIDE = "auto"
+BEYOND_ROUNDING = 4e-11  # of all weight: more than growing forgives a leaf
 
 
 class Cutoff(Struct, frozen=True, forbid_unknown_fields=True):
@@ -25,7 +26,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, om
 
     algorithm: Algorithm = DEFAULT_ALGORITHM
     criterion: CriterionName = "gini"
-    thresholds: Literal["midpoint", "observed", "round"] = "midpoint"
+    thresholds: Literal["midpoint", "observed", "round", "halfway"] = "midpoint"
     search: Literal["greedy", "lookahead"] = "greedy"
     max_depth: int | None = None
     max_leaf_nodes: int | None = None
@@ -56,6 +57,9 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, om
     refined: bool = False  # each split was chosen again, to suit the subtrees under it
     edited: bool = False  # its splits or decisions were changed by hand, so no setting grows it
     recounted: bool = False  # its nodes count other rows than those that chose its questions
+    imported: bool = False  # from scikit-learn, so it cuts where cells round to another float32
+    guessed_profile: bool = False  # it came without its rows, so their ranges and gaps are unknown
+    guessed_statistics: bool = False  # and so are its classes' rows, or its means and spreads
     set_aside: tuple[int, ...] = ()  # columns that the learner would not use
     weighted: bool = False  # sample weights were given
     weight_column: str | None = None  # where the command line found them
@@ -83,6 +87,16 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, om
     def strict(self) -> bool:
         """Whether cuts read `x < threshold` rather than `x <= threshold`."""
         return self.thresholds == "observed"
+
+    def least_weight(self, total: float) -> float:
+        """That a leaf needs, where all the rows weigh `total`.
+
+        Growing forgives rounding, so 7 of 100 pass for 0.07, though 0.07 * 100 is over 7. But 45
+        of 150 are truly short of 0.30000000000000004, so that limit is raised out of their reach.
+        """
+        least = self.min_weight_fraction_leaf * total
+        is_short = (whole := round(least)) and whole / total < self.min_weight_fraction_leaf
+        return max(least, whole + BEYOND_ROUNDING * total) if is_short else least
 
     def is_default(self, name: str) -> bool:
         return bool(getattr(self, name) == getattr(_DEFAULTS, name))

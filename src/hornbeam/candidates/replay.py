@@ -124,7 +124,8 @@ class Replay:
 
     def _other_columns(self) -> str:
         """Columns that the tree never asks about still competed, so their ranges are compared."""
-        if self.tree.settings.prune == "holdout" and not self.n_held_out:
+        settings = self.tree.settings
+        if settings.guessed_profile or (settings.prune == "holdout" and not self.n_held_out):
             return ""
         ours, theirs = (np.array(structs.astuple(x)) for x in (self._profile, self.tree.profile))
         differs = ~_close(ours, theirs).all(axis=0)

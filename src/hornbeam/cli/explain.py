@@ -32,6 +32,7 @@ class ExplainFlags:
     fixed: list[str] | None = option(
         "With --row: a column not to change. Repeat for more.", "COLUMN"
     )
+    contributions: bool = switch("With --row: give each column's Shapley value.")
     as_json: bool = json_switch()
 
     def __post_init__(self) -> None:
@@ -40,6 +41,7 @@ class ExplainFlags:
         mistakes = {
             "Give one of --node N, --row N and --steps.": n_asked != 1,
             "--to and --fixed go with --row.": not has_row and (self.to is not None or self.fixed),
+            "--contributions goes with --row.": self.contributions and not has_row,
             "--depth goes with --steps.": self.depth is not None and not self.steps,
             "--all goes with --node or --steps.": self.every and has_row,
         }
@@ -71,7 +73,7 @@ def _print_row(tree: Any, cells: Any, flags: ExplainFlags) -> None:
     from hornbeam.presentation.registry import wording_of
     from hornbeam.rendering.explanations import sentences_text
 
-    found = reasons.explain(tree, cells)
+    found = reasons.explain(tree, cells, contributions=flags.contributions)
     goal = None if flags.to is None else wording_of(tree).read_goal(flags.to)
     others = changes.what_if(tree, cells, goal, flags.fixed, most=flags.most or ALTERNATIVES)
     if flags.as_json:

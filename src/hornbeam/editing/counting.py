@@ -77,7 +77,7 @@ def with_counts(
     tree = replace(
         tree,
         value=_constrained(tree, np.where(keeps[:, None], then.value, tree.value)),
-        saw_missing=tree.saw_missing | _meets_gaps(tree, data),
+        saw_missing=tree.saw_missing | tree.router.meets_gaps(data.values),
         significance=tests + 0.0 if tests.any() else tree.significance,
     )
     return with_distributions(replace(tree, value=tree.outcome.outputs_if_overruled()), data)
@@ -126,17 +126,6 @@ def _constrained(tree: TreeData, value: Floats) -> Floats:
         nearest = np.where(tree.is_under(full), heights, -np.inf).argmax()
         value[tree.is_under(empty) & (heights < heights[nearest])] = value[nearest]
     return value
-
-
-def _meets_gaps(tree: TreeData, data: Dataset) -> Flags:
-    """The splits at which some row has a gap in the column that is asked about."""
-    meets = np.zeros(tree.n_nodes, bool)
-    for column in tree.used_columns:
-        if (is_gap := np.isnan(data.values[:, column])).any():
-            leaves = tree.router.ends(data.values[is_gap]).node
-            below = tree.sum_below(np.bincount(leaves, minlength=tree.n_nodes))
-            meets |= (below > 0) & (tree.column == column)
-    return meets
 
 
 def _blending_weights(tree: Questions, data: Dataset, earlier: Floats) -> Floats:

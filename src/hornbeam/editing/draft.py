@@ -20,6 +20,7 @@ from hornbeam.explanation.ranking import Ranker
 from hornbeam.learners.base import Options
 from hornbeam.learners.recipe import Recipe, recipe_of
 from hornbeam.model.tree import Tree
+from hornbeam.presentation import notebook
 from hornbeam.table.dataset import Dataset, Extras
 from hornbeam.table.encoding import encode
 from hornbeam.tree.builder import Builder
@@ -163,6 +164,14 @@ class Draft:
     def __repr__(self) -> str:
         size = counted(self.tree.n_leaves, "leaf", "leaves")
         return f"<Draft of a tree with {size}, after {counted(len(self._done), 'step')}>"
+
+    def _repr_html_(self) -> str:
+        """A notebook shows the tree, its score and the steps so far."""
+        parts = notebook.picture(self.tree._repr_svg_() or ""), notebook.paragraph([self.score])
+        return notebook.output(*parts, notebook.numbered(self._done))
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
 
     def _stage(self, node: int) -> Stage:
         check_node(self.tree, str(node) if isinstance(node, bool) else node)

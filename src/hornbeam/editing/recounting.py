@@ -61,7 +61,12 @@ def recount(
 
 def recounted(earlier: TreeData, data: Dataset, columns: list[int]) -> TreeData:
     """The tree's profile is taken afresh for these `columns`."""
-    builder = with_changes(earlier, weighted=data.is_weighted)
+    builder = with_changes(
+        earlier,
+        weighted=data.is_weighted,
+        guessed_profile=earlier.settings.guessed_profile and len(columns) < data.values.shape[1],
+        guessed_statistics=False,
+    )
     data = as_training(earlier.settings, data)
     builder.schema = _allowing_fractions(earlier.schema, data)
     tree = replace(

@@ -1,10 +1,16 @@
 """The automatic tree: small, useful on noisy data, with nothing to set."""
 
 import warnings
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from hornbeam.errors import quoted
-from hornbeam.estimators.base import TreeClassifier, TreeEstimator, TreeRegressor, set_fitted
+from hornbeam.estimators.base import (
+    GROUPS,
+    TreeClassifier,
+    TreeEstimator,
+    TreeRegressor,
+    set_fitted,
+)
 from hornbeam.evaluation.fidelity import fidelity
 from hornbeam.guidance.imitation import fitted_for, is_model
 from hornbeam.learners.auto import why_set_aside
@@ -13,6 +19,7 @@ from hornbeam.table.dataset import Extras
 
 
 class _Auto(TreeEstimator):
+    __metadata_request__fit: ClassVar = GROUPS
     _learner = LEARNERS["auto"]
     guide: Any
 

@@ -29,6 +29,7 @@ from hornbeam.tree.data import TreeData
 
 # Ensembles pass `check_input` to their trees; it is nothing for scikit-learn to route.
 NOT_METADATA = {"check_input": UNUSED}
+GROUPS = {"groups": True}
 Estimator = TypeVar("Estimator", bound="TreeEstimator")
 
 
@@ -36,6 +37,9 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
     """A subclass names its learner, and lists that learner's parameters in its constructor."""
 
     __metadata_request__predict: ClassVar = NOT_METADATA
+    # Our own keywords can mean only one thing, so they are routed here without being asked for.
+    __metadata_request__fit: ClassVar = {"frequency": True}
+    __metadata_request__score: ClassVar = {"frequency": True}
     _learner: ClassVar[Learner] = LEARNERS[DEFAULT_ALGORITHM]
     _outcome: ClassVar[type[Outcome]]
 

@@ -5,14 +5,20 @@ from typing import Any, ClassVar, Self
 from sklearn.base import MultiOutputMixin
 from sklearn.utils import Bunch
 
-from hornbeam.estimators.base import NOT_METADATA, TreeClassifier, TreeEstimator, TreeRegressor
+from hornbeam.estimators.base import (
+    GROUPS,
+    NOT_METADATA,
+    TreeClassifier,
+    TreeEstimator,
+    TreeRegressor,
+)
 from hornbeam.learners.parameters import feature_count
 from hornbeam.pruning.cost_complexity import pruning_sequence
 from hornbeam.table.dataset import Extras
 
 
 class _Cart(MultiOutputMixin, TreeEstimator):  # type: ignore[misc]
-    __metadata_request__fit: ClassVar = NOT_METADATA
+    __metadata_request__fit: ClassVar = NOT_METADATA | GROUPS
 
     def fit(
         self,

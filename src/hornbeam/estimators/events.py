@@ -1,14 +1,14 @@
 """Trees of events: how many there are for each unit of exposure, and how soon they come."""
 
 from inspect import signature
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from hornbeam.arrays import Floats
 from hornbeam.codes import DEFAULT_ALGORITHM
 from hornbeam.errors import HornbeamError, not_found, quoted
-from hornbeam.estimators.base import TreeEstimator, TreeRegressor
+from hornbeam.estimators.base import GROUPS, TreeEstimator, TreeRegressor
 from hornbeam.evaluation.scores import try_on
 from hornbeam.learners.recipe import Recipe
 from hornbeam.learners.registry import LEARNERS
@@ -62,6 +62,8 @@ class RateTree(_Events, TreeRegressor):
     >>> model.predict(X) * years
     """
 
+    __metadata_request__fit: ClassVar = {"exposure": True} | GROUPS
+    __metadata_request__score: ClassVar = {"exposure": True}
     _outcome = Rates
 
     def __init__(
@@ -128,6 +130,8 @@ class SurvivalTree(_Events):
     >>> model.predict_survival(X, [90, 365])
     """
 
+    __metadata_request__fit: ClassVar = {"event": True} | GROUPS
+    __metadata_request__score: ClassVar = {"event": True}
     _outcome = Survival
 
     def __init__(

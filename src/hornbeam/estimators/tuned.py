@@ -2,7 +2,13 @@
 
 from typing import Any, ClassVar, Self
 
-from hornbeam.estimators.base import TreeClassifier, TreeEstimator, TreeRegressor, set_fitted
+from hornbeam.estimators.base import (
+    GROUPS,
+    TreeClassifier,
+    TreeEstimator,
+    TreeRegressor,
+    set_fitted,
+)
 from hornbeam.estimators.c45 import C45Classifier
 from hornbeam.estimators.cart import DecisionTreeClassifier, DecisionTreeRegressor
 from hornbeam.table.dataset import Extras
@@ -13,6 +19,7 @@ __all__ = ["Size", "Trial", "TunedTreeClassifier", "TunedTreeRegressor"]
 
 
 class _Tuned(TreeEstimator):
+    __metadata_request__fit: ClassVar = GROUPS
     _contenders: ClassVar[tuple[type[TreeEstimator], ...]]
 
     def __hornbeam_recipe__(self) -> Tuning:

@@ -48,13 +48,16 @@ class UnknownCategory:
 
 @dataclass(frozen=True)
 class ColumnChange:
-    """Shares of rows. `out_of_range` is beyond training's least or greatest value."""
+    """Shares of rows. `out_of_range` is beyond training's least or greatest value.
+
+    That and `training_missing` are None for a tree that `from_sklearn` made without its rows.
+    """
 
     column: str
-    training_missing: float
+    training_missing: float | None
     missing: float
     unknown: float
-    out_of_range: float
+    out_of_range: float | None
 
 
 @dataclass(frozen=True)
@@ -254,11 +257,16 @@ def _column_limits(
     if not columns:
         return
     places = [f"column {quoted(each.column)}" for each in columns]
-    old, new, unknown = np.transpose([(c.training_missing, c.missing, c.unknown) for c in columns])
+    new, unknown = np.transpose([(each.missing, each.unknown) for each in columns])
     if any(tree.schema.columns[at].is_category for at in tree.used_columns):
         places_of_unknown = places if unknown.any() else [""] * len(places)
         # One stray row is no alarm, however small the table.
         yield apply_limit(given, "max_unknown", unknown, 1 / n_rows, places_of_unknown)
+    if tree.settings.guessed_profile:
+        if given["max_missing_change"] not in (None, np.inf):
+            raise HornbeamError("This tree came without its rows, so training's gaps are unknown.")
+        return
+    old = np.array([each.training_missing for each in columns])
     by_chance = chance_share_change(old, tree.rows[0], new, n_rows)
     yield apply_limit(given, "max_missing_change", abs(new - old), by_chance, places)
 
@@ -337,9 +345,8 @@ def column_changes(
         gaps = int(copies @ np.isnan(values)) - strange
         outside = (values < profile.low[at]) | (values > profile.high[at])
         beyond = 0.0 if column.is_category else float(copies @ outside / n_rows)
-        changes.append(
-            ColumnChange(column.name, profile.missing[at], gaps / n_rows, strange / n_rows, beyond)
-        )
+        old, far = (None, None) if tree.settings.guessed_profile else (profile.missing[at], beyond)
+        changes.append(ColumnChange(column.name, old, gaps / n_rows, strange / n_rows, far))
     return changes
 
 

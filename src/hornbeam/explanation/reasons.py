@@ -70,6 +70,8 @@ class Explanation:
     evidence: tuple[Evidence, ...]
     lines: tuple[str, ...] = field(repr=False)
     segment: str | None = None  # the name of that leaf's
+    contributions: dict[str, float] | None = None  # to the number, or the predicted class's chance
+    base: float | None = None  # what they start from
 
     def __str__(self) -> str:
         return "\n".join(self.lines)
@@ -78,10 +80,11 @@ class Explanation:
         printer.text(str(self))
 
 
-def explain(model: Any, row: Any) -> Explanation:
+def explain(model: Any, row: Any, *, contributions: bool = False) -> Explanation:
     """Why the tree predicts what it does for one row.
 
-    The row is a dict, a pandas Series, a list of cells or a table of one row.
+    The row is a dict, a pandas Series, a list of cells or a table of one row. With
+    `contributions`, each column's Shapley value is listed too.
 
     >>> print(explain(model, X.iloc[0]))
     """
@@ -114,7 +117,26 @@ def explain(model: Any, row: Any) -> Explanation:
         else:
             lines += filter(None, [wording.overruling(outputs[0])])
     path, name = tuple(tree.path(leaves[0])), tree.segment_names.get(leaves[0])
-    return Explanation(prediction, chances, leaves[0], path, reasons[0], found, tuple(lines), name)
+    said = Explanation(prediction, chances, leaves[0], path, reasons[0], found, tuple(lines), name)
+    return _with_contributions(said, tree, rows) if contributions else said
+
+
+def _with_contributions(said: Explanation, tree: TreeData, rows: Rows) -> Explanation:
+    from hornbeam.explanation.contributions import shapley_values
+
+    focus = tree.classes.index(said.prediction) if tree.classes else 0
+    values, bases = shapley_values(tree, rows.values)
+    shares, base, wording = values[0, :, focus].tolist(), float(bases[focus]), wording_of(tree)
+    ranked = sorted(tree.used_columns, key=lambda at: -abs(shares[at]))
+    what = f"chance of {quoted(said.prediction)}" if tree.classes else "prediction"
+    start, end = wording.rate(base), wording.rate(float(tree.outputs(rows.values)[0, focus]))
+    lines = [f"From the average {what}, {start}, to this row's {end}, by Shapley values:"]
+    for at in ranked:
+        column, cell = rows.columns[at], float(rows.cells[0, at])
+        lines.append(f"  {wording.shift(shares[at])}: {column.name} is {cell_words(column, cell)}")
+    by_name = {tree.schema.columns[at].name: shares[at] for at in ranked}
+    shown = (*said.lines, *lines) if ranked else said.lines
+    return replace(said, lines=shown, contributions=by_name, base=base)
 
 
 def _blend_lines(

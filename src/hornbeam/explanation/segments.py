@@ -16,14 +16,17 @@ ORDERS = "rate", "prediction"
 
 
 class Segments(Listing[Segment]):
-    """A list that prints as a table. It keeps that text, and none of the rows that were counted."""
+    """A list that shows as a table. It keeps that table, and none of the rows that were counted."""
 
-    def __init__(self, entries: Iterable[Segment] = (), text: str = "") -> None:
+    def __init__(self, entries: Iterable[Segment] = (), text: str = "", html: str = "") -> None:
         super().__init__(entries)
-        self.text = text
+        self.text, self.html = text, html
 
     def __str__(self) -> str:
         return self.text
+
+    def _repr_html_(self) -> str:
+        return self.html
 
 
 def segments(
@@ -54,7 +57,8 @@ def segments(
     tree = single_target(model, "segments")
     counts = NodeCounts.of(tree, X, y, sample_weight, Extras(frequency, exposure, event))
     table = segment_table(counts, positive, order)
-    return Segments(table.segments, table.text(Screen.for_strings(), "the list holds them all"))
+    hint = "the list holds them all"
+    return Segments(table.segments, table.text(Screen.for_strings(), hint), table.html(hint))
 
 
 def segment_table(counts: NodeCounts, positive: Any, order: str) -> SegmentTable:

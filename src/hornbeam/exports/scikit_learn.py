@@ -13,6 +13,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from hornbeam.codes import Test
 from hornbeam.errors import HornbeamError, quoted
+from hornbeam.exports.sklearn_arrays import class_counts, node_records, node_values, sklearn_tree
 from hornbeam.outcomes.base import TIE
 from hornbeam.settings import Cutoff
 from hornbeam.table.cells import format_cell
@@ -20,7 +21,6 @@ from hornbeam.tree.conditions import Visit, branch_conditions, walk
 from hornbeam.tree.data import TreeData, as_tree
 from hornbeam.wording import listed
 
-NO_CHILD, UNDEFINED = -1, -2  # scikit-learn's marks for a leaf's children, and for its question
 ENOUGH_FLOATS = 1_000  # in the range of a cut's rows, however many rows there are
 
 
@@ -53,18 +53,8 @@ def to_sklearn(model: Any, X: Any = None) -> Any:
             stacklevel=2,
         )
     estimator = _blank_estimator(tree)
-    # Pickling's interface is the one way to fill a tree that all versions share.
-    tree_type, (n_columns, _, n_targets, *rest), blank = estimator.tree_.__reduce__()
-    n_classes = np.array([len(target.classes) or 1 for target in tree.targets], np.intp)
-    estimator.tree_ = tree_type(n_columns, n_classes, n_targets, *rest)
-    estimator.tree_.__setstate__(
-        {
-            "max_depth": tree.depth,
-            "node_count": tree.n_nodes,
-            "nodes": _nodes(tree, blank["nodes"][0]),
-            "values": _values(tree),
-        }
-    )
+    arrays, no_levels = (_nodes(tree), _values(tree)), [-1] * len(tree.schema.columns)
+    estimator.tree_ = sklearn_tree(*arrays, tree.depth, class_counts(tree), no_levels)
     if X is None:
         _refuse_fine_cuts(tree)
     else:
@@ -131,26 +121,14 @@ def _blank_estimator(tree: TreeData) -> Any:
     return estimator
 
 
-def _nodes(tree: TreeData, blank_leaf: Any) -> Any:
-    is_split = tree.n_children > 0
+def _nodes(tree: TreeData) -> Any:
     left = np.zeros(tree.n_nodes, np.intp)  # the branch that scikit-learn calls left
     thresholds = _thresholds(tree)
     for node in np.flatnonzero(tree.test == Test.LEVELS).tolist():  # False is 0 and True is 1
         sides = [condition.levels or () for condition in branch_conditions(tree, node)]
         left[node] = 0 in sides[1]
         thresholds[node] = np.inf if 1 in sides[left[node]] else 0.5
-    nodes = np.repeat(blank_leaf, tree.n_nodes)
-    nodes["left_child"] = np.where(is_split, tree.first_child + left, NO_CHILD)
-    nodes["right_child"] = np.where(is_split, tree.first_child + 1 - left, NO_CHILD)
-    nodes["feature"] = np.where(is_split, tree.column, UNDEFINED)
-    nodes["threshold"] = np.where(is_split, thresholds, UNDEFINED)
-    nodes["missing_go_to_left"] = is_split & (tree.missing_branch == left)
-    nodes["impurity"] = tree.impurity
-    nodes["n_node_samples"] = tree.rows.round()
-    nodes["weighted_n_node_samples"] = tree.exposure[:, 0] if tree.exposure.size else tree.weight
-    if "split_kind" in (nodes.dtype.names or ()):  # since categories came; 0 is a cut on numbers
-        nodes["split_kind"][is_split] = 0
-    return nodes
+    return node_records(tree, left, thresholds)
 
 
 @np.errstate(over="ignore")
@@ -166,14 +144,10 @@ def _thresholds(tree: TreeData) -> Any:
 
 
 def _values(tree: TreeData) -> Any:
-    """By node, target and class."""
-    if not tree.is_classifier:
-        return tree.value[:, :, None].copy()
-    widest = max(len(target.classes) for target in tree.targets)
-    values = np.zeros((tree.n_nodes, len(tree.targets), widest))
-    for at, part in enumerate(tree.class_slices):
+    """With each leaf's likeliest class the one that it predicts."""
+    values = node_values(tree)
+    for at, part in enumerate(tree.class_slices if tree.is_classifier else ()):
         chances, decided = tree.value[:, part], tree.decision[:, at]
-        values[:, at, : chances.shape[1]] = chances
         nodes = np.flatnonzero((chances.argmax(axis=1) != decided) & (tree.n_children == 0))
         greatest = chances[nodes].max(axis=1)
         for node in nodes[chances[nodes, decided[nodes]] < greatest - TIE]:

@@ -53,14 +53,16 @@ def grow_cart(
     return tree.freeze(engine.profile)
 
 
-def best_first_order(outline: Outline, n_splits: int) -> Ints:
-    """The first splits to be made, as places in `outline.splits`. Ties go to the earlier node."""
-    gains: Floats = outline.splits.records["gain"]
+def best_first_order(gains: Floats, split_of_node: Ints, n_splits: int) -> Ints:
+    """The first splits to be made, as places in `gains`. Ties go to the earlier node.
+
+    The nodes and the splits are each in breadth-first order, and a leaf's split is -1.
+    """
     if not len(gains) or n_splits <= 0:
         return np.empty(0, np.intp)
     finite = np.abs(gains[np.isfinite(gains)])
     priority = (-np.round(gains / (finite.max(initial=0) or 1), TIED_DIGITS)).tolist()
-    split_of = outline.per_node(np.arange(len(gains)), -1).tolist()
+    split_of = split_of_node.tolist()
     order: list[int] = []
     offered = [(priority[0], 0)]
     while offered and len(order) < n_splits:
@@ -86,7 +88,9 @@ def grow_best_first(
     while True:
         limit = min(deepest, reach)
         outline = grow(changed(rules, max_depth=limit, min_gain=least_gain))
-        chosen = outline.splits[best_first_order(outline, n_leaves - 1)]
+        gains = outline.splits.records["gain"]
+        split_of = outline.per_node(np.arange(len(gains)), -1)
+        chosen = outline.splits[best_first_order(gains, split_of, n_leaves - 1)]
         if limit == deepest or not (chosen.records["depth"] == limit - 1).any():
             return Outline(chosen, *outline.ranges[0])
         # Deeper splits can only crowd out the weakest of these, so nothing weaker is needed.

@@ -89,10 +89,11 @@ class Node:
     @cached_property
     def least_weight(self) -> float:
         """That a branch must have."""
-        if not (fraction := self.settings.min_weight_fraction_leaf):
+        if not self.settings.min_weight_fraction_leaf:
             return 0.0
         root = Node(self.data, self.settings, np.arange(len(self.data))).criterion
-        return fraction * float(root.weight.sum()) - GAIN_TIE * self.criterion.total
+        least = self.settings.least_weight(float(root.weight.sum()))
+        return least - GAIN_TIE * self.criterion.total
 
     def part(self, chosen: Flags) -> "Node":
         return replace(self, rows=self.rows[chosen])

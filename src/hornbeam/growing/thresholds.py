@@ -1,6 +1,7 @@
 """Choosing the number that stands between a cut's two neighbours.
 
-Whatever the style, the result separates them exactly, and is short enough to print in full.
+Whatever the style, the result separates them exactly. All but scikit-learn's "halfway" are short
+enough to print in full.
 """
 
 import numpy as np
@@ -50,6 +51,8 @@ def number_thresholds(low: Floats, high: Floats, style: str, is_float32: bool = 
     """Thresholds for numbers. `is_float32` says that the column came as float32."""
     if style == "observed":
         return high + 0.0
+    if style == "halfway":  # between two float32 values, which is exact
+        return low / 2 + high / 2
     with np.errstate(all="ignore"):
         centre = middle = low / 2 + high / 2
         if style == "round":

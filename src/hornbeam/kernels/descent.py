@@ -60,6 +60,15 @@ def _other_branch(routes: Routes, node: int, code: float) -> int:
 
 
 @inlined
+def branch_for(routes: Routes, node: int, value: float) -> int:
+    """The branch that one cell takes; -1 if it is blended."""
+    limit = routes.steps[node].limit
+    if value > limit:
+        return 1
+    return 0 if value <= limit else _other_branch(routes, node, value)
+
+
+@inlined
 def _step_down(
     cells: Floats, column_step: int, routes: Routes, block: RowBlock, length: int
 ) -> None:

@@ -68,7 +68,7 @@ class MemoryTable(Table):
     rows: Ints | None = None  # of the engine's data; None for all
 
     @classmethod
-    def of(cls, data: Dataset, settings: Settings, n_jobs: int | None) -> "MemoryTable":
+    def of(cls, data: Dataset, settings: Settings, n_jobs: int | None) -> Self:
         data = data.with_class_weights(settings.class_weight)
         outcome_of(settings.criterion).criteria[settings.criterion].check_target(data)
         return cls(data, Engine(data.present(), settings, n_jobs))

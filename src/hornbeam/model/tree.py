@@ -3,11 +3,19 @@
 import warnings
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hornbeam.errors import HornbeamError
 from hornbeam.tree.data import TreeData, as_tree
 from hornbeam.tree.file import decode_tree, to_json
+
+# What programs read from scikit-learn's `tree_`, and a `Tree` lacks.
+_SKLEARN_ATTRIBUTES = (
+    *("children_left", "children_right", "feature", "missing_go_to_left", "n_node_samples"),
+    *("weighted_n_node_samples", "node_count", "capacity", "max_depth", "n_features", "n_outputs"),
+    *("n_classes", "max_n_classes", "compute_feature_importances", "compute_node_depths"),
+    *("compute_partial_dependence", "decision_path"),
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -30,6 +38,16 @@ class Tree(TreeData):
         vars(tree).update(vars(data))
         return tree
 
+    if not TYPE_CHECKING:  # or no misspelt attribute would be caught
+
+        def __getattr__(self, name: str) -> Any:
+            if name not in _SKLEARN_ATTRIBUTES:
+                return object.__getattribute__(self, name)
+            raise AttributeError(
+                f"A Hornbeam Tree has no {name!r}, which is part of scikit-learn's tree_. For "
+                "that, import the estimator from hornbeam.sklearn, or call hornbeam.to_sklearn."
+            )
+
     def __str__(self) -> str:
         from hornbeam.rendering.text import export_text
 
@@ -39,6 +57,9 @@ class Tree(TreeData):
         from hornbeam.rendering.figures.saving import tree_svg
 
         return tree_svg(self) if len(self.targets) == 1 else None
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self).rstrip())
 
     def __reduce__(self) -> tuple[Any, ...]:
         return from_json, (to_json(self),)

@@ -244,6 +244,11 @@ class Outcome(Statistics, ABC):
         return self.weight
 
     @property
+    def cover(self) -> Floats:
+        """The weight by which the children's means average to their parent's."""
+        return self.weight
+
+    @property
     @abstractmethod
     def observed(self) -> Floats:
         """Weighted class rates or means as seen in training, which `value` may differ from."""

@@ -125,6 +125,8 @@ class Rates(Numbers):
     def growth_weight(self) -> Floats:
         return self.exposure[:, 0]
 
+    cover = growth_weight
+
     @property
     def scale(self) -> float:
         return float(self.mean[0, 0])

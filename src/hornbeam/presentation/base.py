@@ -44,6 +44,7 @@ class Wording(ABC):
     expected_name: ClassVar[str]  # for the output that ranks the rows
     ranking_name: ClassVar[str]
     interval_name: ClassVar[str]
+    unkept: ClassVar[str] = "The means and spreads"  # by some of scikit-learn's trees
     bulk: ClassVar[str] = "rows"  # what a segment has a share of
     exposure_name: ClassVar[str] = "exposure"
 
@@ -106,6 +107,13 @@ class Wording(ABC):
         if settings.recounted:
             return f"{'shaped by hand and ' * settings.edited}recounted on {rows}"
         return f"shaped by hand on {rows}" if settings.edited else f"learnt from {rows}"
+
+    @property
+    def guesses(self) -> str:
+        """A sentence on what an imported tree could not know, if there is anything."""
+        if not self.tree.settings.guessed_statistics:
+            return ""
+        return f"{self.unkept} are estimates, since scikit-learn does not keep them."
 
     def without_rows(self, node: int) -> str:
         """How a node that no row reached gets its prediction, to follow "it"."""
@@ -200,6 +208,10 @@ class Wording(ABC):
     @abstractmethod
     def rate(self, rate: float) -> str:
         """A class's rate, or a mean."""
+
+    def shift(self, change: float) -> str:
+        """A rise or fall of such a figure, with its sign."""
+        return ("-" if change < 0 else "+") + self.rate(abs(change))
 
     @abstractmethod
     def rate_name(self, focus: int) -> str:

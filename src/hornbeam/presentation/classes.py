@@ -29,6 +29,7 @@ MOST_TERMS = 6  # in the arithmetic of a node's impurity
 
 class ClassWording(Wording):
     noun, metric, rate_heading = "class", "accuracy", "right"
+    unkept = "The counts of each class"
     expected_name, ranking_name, interval_name = "chance", "AUC", "Wilson's"
 
     def prediction(self, prediction: Any, node: int = 0) -> str:
@@ -110,6 +111,9 @@ class ClassWording(Wording):
 
     def rate(self, rate: float) -> str:
         return percent(rate, max(1, self._places))
+
+    def shift(self, change: float) -> str:
+        return f"{100 * change:+.1f} points"
 
     def tick(self, rate: float) -> str:
         return exact_percent(round(rate, 10) + 0.0)

@@ -8,6 +8,7 @@ from typing import Any
 from hornbeam.evaluation.counts import OVERLAP, NodeCounts
 from hornbeam.evaluation.gains import TOP, RankedGroups
 from hornbeam.evaluation.segments import Segment, segments_of
+from hornbeam.presentation import notebook
 from hornbeam.presentation.base import Wording
 from hornbeam.presentation.cutoff import cutoff_sentences
 from hornbeam.presentation.registry import wording_of
@@ -165,7 +166,7 @@ class SegmentTable:
             figures = aligned(rows, "<" + sides)
             if not screen.is_terminal or max(map(display_width, figures)) <= screen.width:
                 break
-        rules = [screen.show(": ".join(filter(None, [each.name, each.rule]))) for each in shown]
+        rules = [screen.show(_named_rule(each)) for each in shown]
         if max(map(display_width, figures)) + 2 + max(map(display_width, rules)) <= screen.width:
             header, *rest = (
                 [a, rule, *b] for (a, *b), rule in zip(rows, ["rule", *rules], strict=True)
@@ -181,6 +182,25 @@ class SegmentTable:
         notes = [*self.caveats(), *self.key(columns)]
         parts = [screen.paragraphs(self.opening()), lines, screen.paragraphs(notes)]
         return screen.spell(spaced(parts))
+
+    def html(self, how_to_see_all: str) -> str:
+        """For a notebook."""
+        shown = self.segments[:MOST_PRINTED]
+        columns = [
+            SegmentColumn("node", "segment", lambda each: str(each.node)),
+            SegmentColumn("rule", "rule", _named_rule, "<"),
+            *self.columns(),
+        ]
+        rows = [[column.cell(each) for column in columns] for each in shown]
+        table = notebook.table([x.heading for x in columns], rows, [x.side for x in columns])
+        notes = [*self.caveats(), *self.key(columns)]
+        if rest_count := len(self.segments) - len(shown):
+            notes.insert(0, f"There are {rest_count:,} more; {how_to_see_all}.")
+        return notebook.output(notebook.paragraph(self.opening()), table, notebook.paragraph(notes))
+
+
+def _named_rule(segment: Segment) -> str:
+    return ": ".join(filter(None, [segment.name, segment.rule]))
 
 
 def _field_text(key: str, shown: Callable[[Any], str], segment: Segment) -> str:

@@ -114,10 +114,13 @@ def _unknown(result: Check) -> list[list[str]]:
 def _columns(result: Check) -> list[list[str]]:
     columns = result.columns
     if len(columns) > MOST_ROWS:
-        columns = sorted(columns, key=lambda c: -abs(c.missing - c.training_missing) - c.unknown)
+        columns = sorted(
+            columns, key=lambda c: -abs(c.missing - (c.training_missing or 0)) - c.unknown
+        )
     shares = ((c.missing, c.training_missing, c.unknown, c.out_of_range) for c in columns)
     rows = [
-        [c.column, *(percent(x, 1) for x in own)] for c, own in zip(columns, shares, strict=True)
+        [c.column, *("-" if x is None else percent(x, 1) for x in own)]
+        for c, own in zip(columns, shares, strict=True)
     ]
     return [["column", "missing", "in training", "unknown", "out of range"], *rows]
 

@@ -100,7 +100,8 @@ def tree_text(
         margin = screen.paint(screen.spell(below + opens.ljust(len(number))), DIM)
         rows += [[margin + line] for line in rest]
     lines = aligned(rows, "<" + sides)
-    notes = [*wording.footnotes(), *_footnotes(tree, visits, depth, hints or Hints())]
+    notes = [*wording.footnotes(), *filter(None, [wording.guesses])]
+    notes += _footnotes(tree, visits, depth, hints or Hints())
     return "\n".join([*lines, "", *notes] if notes else lines)
 
 

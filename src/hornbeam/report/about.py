@@ -9,6 +9,7 @@ from hornbeam.exports.python import export_python
 from hornbeam.exports.sql import export_sql
 from hornbeam.learners.registry import learner_of
 from hornbeam.presentation.cutoff import cutoff_rule
+from hornbeam.presentation.registry import wording_of
 from hornbeam.settings import BUILT_IN_GUIDE, Settings
 from hornbeam.tree.data import TreeData
 from hornbeam.wording import counted, series
@@ -52,6 +53,8 @@ def _listing(
 def settings_lines(tree: TreeData) -> Iterator[tuple[str, str]]:
     settings, learner, columns = tree.settings, learner_of(tree.settings), tree.schema.columns
     yield "Algorithm", learner.name + ", for any split not made by hand" * settings.edited
+    if settings.imported:
+        yield "Imported", f"from scikit-learn. {wording_of(tree).guesses}".strip()
     measure = "gain ratio" if learner.by_ratio else tree.outcome.criterion.measure
     if learner.by_tests:
         measure = f"tests of independence, with adjusted p-values below {settings.alpha:g}"

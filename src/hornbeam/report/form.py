@@ -46,7 +46,7 @@ def form_fields(tree: TreeData, values: Floats) -> list[Field]:
 def _with_range(tree: TreeData, at: int, field: Field) -> Field:
     """The ends are rounded outwards, to a second digit of the range: each is some row's cell."""
     column, low, high = tree.schema.columns[at], tree.profile.low[at], tree.profile.high[at]
-    if column.is_category:
+    if column.is_category or tree.settings.guessed_profile:
         return field
     if 0 < high - low < math.inf:
         grain = Decimal(10) ** (math.floor(math.log10(high - low)) - 1)

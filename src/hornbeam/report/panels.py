@@ -108,7 +108,8 @@ def _gaps(tree: TreeData, node: int) -> str:
     if tree.saw_missing[node]:
         return f"{row} goes to node {child}, as the training rows with gaps did."
     words = in_words(tree, branch) if branch.levels is None else ""
-    return f"{row} goes to node {child}{f' ({words})' if words else ''}. Training had no gaps here."
+    said = f"{row} goes to node {child}{f' ({words})' if words else ''}."
+    return said if tree.settings.guessed_profile else f"{said} Training had no gaps here."
 
 
 def anonymised(tree: TreeData, data: Dataset) -> TreeData:

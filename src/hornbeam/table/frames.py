@@ -75,9 +75,9 @@ def as_frame(X: Any) -> Frame:
         return _rows_frame(X)
     if isinstance(X, Mapping):
         return _columns_frame(X)
-    if _is_a(X, "pandas", "DataFrame"):
+    if is_a(X, "pandas", "DataFrame"):
         return _pandas_frame(X)
-    if _is_a(X, "pyarrow", "Table"):
+    if is_a(X, "pyarrow", "Table"):
         names, schema = _names(X.column_names), X.schema
         return Frame(
             len(X),
@@ -105,14 +105,14 @@ def as_frame(X: Any) -> Frame:
 
 def as_columns(y: Any, name: object = None) -> Frame:
     """Open a target, which may be a single column as well as a table."""
-    if _is_a(y, "pandas", "Series"):
+    if is_a(y, "pandas", "Series"):
         names = [y.name] if isinstance(y.name, str) and y.name else None
         return Frame(len(y), 1, names, lambda _: _pandas_column(y, name or "y"))
-    if _is_a(y, "pyarrow", "ChunkedArray"):
+    if is_a(y, "pyarrow", "ChunkedArray"):
         # Only by way of pandas does PyArrow tell a column's name.
         title = y.to_pandas().name if name is None else None
         return Frame(len(y), 1, [title] if title else None, lambda _: _arrow_column(y, name or "y"))
-    if _is_a(y, "pyarrow", "Table") or isinstance(y, dict):
+    if is_a(y, "pyarrow", "Table") or isinstance(y, dict):
         return as_frame(y)
     if not isinstance(y, np.ndarray | list | tuple):
         import narwhals as nw
@@ -139,7 +139,7 @@ def as_columns(y: Any, name: object = None) -> Frame:
 def remark_on_row_labels(X: Any, *others: Any) -> None:
     """Rows are paired by position, which is a mistake if pandas has them in different orders."""
     kinds = ("DataFrame", "Series")
-    indexes = [x.index for x in (X, *others) if any(_is_a(x, "pandas", kind) for kind in kinds)]
+    indexes = [x.index for x in (X, *others) if any(is_a(x, "pandas", kind) for kind in kinds)]
     for other in indexes[1:]:
         is_apart = len(other) == len(indexes[0]) and not other.equals(indexes[0])
         if is_apart and other.nlevels == indexes[0].nlevels and other.isin(indexes[0]).all():
@@ -149,7 +149,7 @@ def remark_on_row_labels(X: Any, *others: Any) -> None:
             )
 
 
-def _is_a(given: Any, module: str, kind: str) -> bool:
+def is_a(given: Any, module: str, kind: str) -> bool:
     """pandas and Arrow are read directly: Narwhals would take longer than a small fit does."""
     return isinstance(given, getattr(sys.modules.get(module), kind, ()))
 
@@ -353,10 +353,10 @@ def _arrow_column(cells: Any, name: object) -> RawColumn:
     from hornbeam.table.arrow import is_known, joined, to_numpy
 
     cells = joined(cells)
-    kind, is_a = cells.type, pa.types
+    kind, types = cells.type, pa.types
     if getattr(kind, "extension_name", "").startswith("pandas."):
         return _pandas_column(cells.to_pandas(), name)
-    if is_a.is_nested(kind) or isinstance(kind, pa.BaseExtensionType):
+    if types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType):
         raise HornbeamTypeError(
             f"Column {quoted(name)} holds values of type {kind}, which a tree cannot compare."
         )
@@ -368,20 +368,20 @@ def _arrow_column(cells: Any, name: object) -> RawColumn:
     def ticks(counts: Any, dtype: str) -> Array:
         return filled(to_numpy(counts, np.int64).view(dtype), "NaT")
 
-    if is_a.is_integer(kind) or is_a.is_null(kind):
+    if types.is_integer(kind) or types.is_null(kind):
         return Measured(to_numpy(cells, np.uint64 if kind == pa.uint64() else np.int64), gaps=gaps)
-    if is_a.is_floating(kind):
-        numbers = to_numpy(cells, np.float64 if is_a.is_float64(kind) else np.float32)
+    if types.is_floating(kind):
+        numbers = to_numpy(cells, np.float64 if types.is_float64(kind) else np.float32)
         return Measured(filled(numbers, np.nan))
-    if is_a.is_timestamp(kind):
+    if types.is_timestamp(kind):
         return Measured(ticks(cells, f"M8[{kind.unit}]"), "datetime", kind.tz)
-    if is_a.is_time(kind):
+    if types.is_time(kind):
         return Measured(ticks(cells.cast(pa.time64("ns")), "m8[ns]"), "time")
-    if is_a.is_date(kind):
+    if types.is_date(kind):
         return Measured(ticks(cells.cast(pa.date32()).cast(pa.int32()), "M8[D]"), "date")
-    if is_a.is_duration(kind):
+    if types.is_duration(kind):
         return Measured(ticks(cells, f"m8[{kind.unit}]"), "duration")
-    declared = is_a.is_dictionary(kind)
+    declared = types.is_dictionary(kind)
     coded = cells if declared else cells.dictionary_encode()
     codes, distinct = filled(to_numpy(coded.indices, np.int32), -1), coded.dictionary.to_pylist()
     return _without_gaps(Coded(codes, distinct, declared, declared and kind.ordered))

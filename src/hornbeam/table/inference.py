@@ -145,21 +145,21 @@ def as_coded(raw: RawColumn) -> Coded:
         return raw
     cells = raw.cells
     if cells.dtype.kind in "iu" and raw.gaps is None:
-        distinct, codes = _distinct(cells)
+        distinct, codes = distinct_cells(cells)
         return Coded(codes, distinct.tolist(), full=True)
     known = cells == cells if raw.gaps is None else ~raw.gaps
     if raw.kind not in ("number", "date"):
         cells = cells.astype(f"{cells.dtype.kind}8[us]")
     codes = np.full(len(cells), -1, dtype=np.int32)
-    distinct, codes[known] = _distinct(cells[known])
+    distinct, codes[known] = distinct_cells(cells[known])
     return Coded(codes, distinct.tolist())
 
 
-def _distinct(cells: Array) -> tuple[Array, Array]:
+def distinct_cells(cells: Array) -> tuple[Array, Array]:
     """`np.unique` with its inverse, by counting where the values are small whole numbers."""
     if (
         len(cells)
-        and cells.dtype.kind in "iuf"
+        and cells.dtype.kind in "biuf"
         and 0 <= (low := cells.min()) <= (high := cells.max()) < 2**16
     ):
         whole = cells if cells.dtype.kind == "i" else cells.astype(np.intp)

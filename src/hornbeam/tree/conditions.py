@@ -15,6 +15,7 @@ from hornbeam.errors import quoted
 from hornbeam.table.cells import format_cell
 from hornbeam.table.schema import Schema
 from hornbeam.tree.data import TreeData
+from hornbeam.tree.float32 import float32_sides
 
 FEW_STEPS = 100  # a whole cut below this reads ">= 3"; beyond it, "> 500" is plainer than ">= 501"
 
@@ -131,6 +132,17 @@ def visit_path(tree: TreeData, node: int) -> list[Visit]:
     return visits
 
 
+def printed_cut(tree: TreeData, cut: float) -> tuple[float, bool]:
+    """A cut as it is shown, and whether that number itself takes the second branch.
+
+    An imported tree cuts between two float32 values, and shows the shorter of the two.
+    """
+    if tree.settings.imported and (sides := float32_sides(cut)):
+        below, above = map(str, sides)
+        return (float(above), True) if len(above) < len(below) else (float(below), False)
+    return cut, tree.strict
+
+
 def answer(
     tree: TreeData,
     condition: Condition,
@@ -168,8 +180,9 @@ def answer(
     elif briefly and column.whole and condition.high - condition.low == 1:
         words = format_cell(column, condition.high)
     else:
-        above, below = (">=", "<") if tree.strict else (">", "<=")
-        bounds = [(above, condition.low), (below, condition.high)]
+        low, excludes_low = printed_cut(tree, condition.low)
+        high, excludes_high = printed_cut(tree, condition.high)
+        bounds = [(">=" if excludes_low else ">", low), ("<" if excludes_high else "<=", high)]
         if briefly and column.whole and abs(condition.low) < FEW_STEPS:
             bounds[0] = ">=", condition.low + 1
         sides = [f"{sign} {format_cell(column, end)}" for sign, end in bounds if math.isfinite(end)]

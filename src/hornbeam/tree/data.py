@@ -251,10 +251,15 @@ def as_tree(model: Any) -> TreeData:
     tree = getattr(model, "tree_", model)
     if isinstance(tree, TreeData):
         return tree
+    if tree is not model and hasattr(model, "__hornbeam_tree__"):
+        return as_tree(model.__hornbeam_tree__())
     if type(model).__module__.startswith("hornbeam."):
         raise HornbeamError(f"This {type(model).__name__} is not fitted yet. Call fit first.")
     kind = f"{type(model).__module__}.{type(model).__name__}"
-    raise HornbeamTypeError(f"Expected a Hornbeam tree or a fitted Hornbeam estimator, not {kind}.")
+    way = " Convert it with hornbeam.from_sklearn." * kind.startswith("sklearn.tree.")
+    raise HornbeamTypeError(
+        f"Expected a Hornbeam tree or a fitted Hornbeam estimator, not {kind}.{way}"
+    )
 
 
 def single_target(model: Any, action: str) -> TreeData:

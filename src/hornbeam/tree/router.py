@@ -120,6 +120,15 @@ class Router:
                 result[rows, at] = np.bincount(place, ends.share * column[ends.node])
         return result
 
+    def meets_gaps(self, values: Floats) -> Flags:
+        """The splits at which some row has a gap in the column that is asked about."""
+        tree, meets = self.tree, np.zeros(self.tree.n_nodes, bool)
+        for column in tree.used_columns:
+            if (is_gap := np.isnan(values[:, column])).any():
+                arrived = np.bincount(self.ends(values[is_gap]).node, minlength=tree.n_nodes)
+                meets |= (tree.sum_below(arrived) > 0) & (tree.column == column)
+        return meets
+
     @cached_property
     def level_keys(self) -> Ints:
         """Every listed level with its node in the upper half, which makes them ascend."""

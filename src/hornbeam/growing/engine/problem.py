@@ -92,7 +92,7 @@ def make_rules(
     rules["min_split"] = min(max(settings.min_samples_split, 2 * min_leaf), NO_LIMIT)
     rules["max_features"] = settings.max_features or NO_LIMIT
     rules["seed"] = settings.seed
-    rules["min_weight"] = settings.min_weight_fraction_leaf * total_weight
+    rules["min_weight"] = settings.least_weight(total_weight)
     if settings.min_impurity_decrease:
         least = settings.min_impurity_decrease * total_weight * units.weight
         rules["min_gain"] = least / units.of_risk(settings, len(targets))

@@ -23,6 +23,7 @@ from hornbeam.rendering.figures.style import Pieces, Style, tick_text
 from hornbeam.rendering.palette import INK, LINE, MUTED, PAPER
 from hornbeam.table.cells import format_cell
 from hornbeam.table.schema import Column
+from hornbeam.tree.conditions import printed_cut
 
 WIDTH, HEIGHT = 132.0, 34.0
 BINS = 22
@@ -81,7 +82,7 @@ def _value_bars(
     if is_cut:
         x = -first * pitch
         chart.line((x, -2), (x, HEIGHT + 2), INK, 1.0, dashed=True)
-        name = words(format_cell(column, cut), SMALL, bold=True)
+        name = words(format_cell(column, printed_cut(style.tree, cut)[0]), SMALL, bold=True)
         if ends[0].width + 3 + name.width / 2 < x < width - ends[1].width - 3 - name.width / 2:
             chart.place(name, x, HEIGHT + 2, across=MIDDLE)
         else:

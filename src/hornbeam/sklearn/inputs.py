@@ -1,0 +1,186 @@
+"""A table as scikit-learn reads it.
+
+Its own checks would take longer than the whole fit, so they see only what is out of the ordinary,
+or a sample of rows that has every category.
+"""
+
+from typing import Any
+
+import numpy as np
+from msgspec import structs
+from scipy.sparse import issparse
+from sklearn.base import is_classifier
+from sklearn.utils import _safe_indexing, validation
+from sklearn.utils.multiclass import check_classification_targets
+
+from hornbeam.arrays import Array, Floats, Ints
+from hornbeam.errors import MAX_CLASSES, HornbeamError, refuse_first
+from hornbeam.exports.sklearn_arrays import KNOWS_CATEGORIES
+from hornbeam.table.dataset import Dataset
+from hornbeam.table.encoding import encode_training
+from hornbeam.table.frames import Coded, Measured, as_columns, as_frame, is_a
+from hornbeam.table.inference import as_coded, distinct_cells
+from hornbeam.table.schema import Column, Target
+from hornbeam.table.targets import encode_targets, encode_weights
+from hornbeam.threads import even_slices, map_threads, thread_count
+
+THREADED_CELLS = 1_000_000
+SAMPLED_ROWS = 1_000  # a shorter table has all its categories encoded by scikit-learn
+
+
+def read_rows(model: Any, X: Any, y: Any, weights: Any, check_input: bool, counts: Any) -> Dataset:
+    """Encode the rows, and give the model the attributes that describe them.
+
+    `counts` is given if a forest has encoded X already: each column's number of levels, or -1.
+    """
+    if check_input:
+        validation.validate_data(model, X, skip_check_array=True)
+    if KNOWS_CATEGORIES:
+        X = _without_categories(model, X, counts)
+        counts = model._categorical_counts
+    schema, values = encode_training(_as_float32(model, X))
+    model.n_features_in_ = values.shape[1]
+    if counts is not None:
+        columns = (
+            Column(each.name, "category", tuple(range(n))) if n > 0 else each
+            for each, n in zip(schema.columns, counts, strict=True)
+        )
+        schema = structs.replace(schema, columns=tuple(columns))
+    if is_classifier(model):
+        targets, encoded = _read_classes(model, y, len(values))
+    else:
+        targets, encoded = encode_targets(_as_array(model, y), len(values), "regression")
+    model.n_outputs_ = len(targets)
+    return Dataset(schema, targets, values, encoded, encode_weights(weights, len(values)))
+
+
+def _are_numbers(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+
+
+@np.errstate(over="ignore")  # too large a number becomes infinite, and is refused as that
+def _as_float32(model: Any, X: Any) -> Any:
+    if is_a(X, "pandas", "DataFrame") and all(map(_are_numbers, set(X.dtypes.tolist()))):
+        X = X.to_numpy(None if X.dtypes.nunique() == 1 else np.float32)
+    if not (type(X) is np.ndarray and _are_numbers(X.dtype)):
+        reading = {"dtype": np.float32, "accept_sparse": "csc", "ensure_all_finite": False}
+        X = validation.check_array(X, input_name="X", estimator=model, **reading)
+        if issparse(X) and X.indices.dtype != np.intc:
+            raise HornbeamError("scikit-learn's trees take no sparse matrix with 64-bit indices.")
+        return X
+    if X.dtype == np.float32 or X.size < THREADED_CELLS:
+        return X.astype(np.float32, copy=False)
+    narrow, threads = np.empty_like(X, np.float32), thread_count(None)
+
+    @np.errstate(over="ignore")
+    def convert(rows: slice) -> None:
+        narrow[rows] = X[rows]
+
+    map_threads(convert, even_slices(len(X), threads), threads)
+    return narrow
+
+
+def _without_categories(model: Any, X: Any, counts: Any) -> Any:
+    """The table with scikit-learn's code for each category, which its `predict` will look up."""
+    model._categorical_encoder = model._preprocessor = None
+    model._categorical_counts = counts
+    if counts is not None:
+        model.is_categorical_ = counts >= 0 if (counts >= 0).any() else None
+        return X
+    given = model.categorical_features
+    flags = None if given is None else validation._check_categorical_features(X, given)
+    model.is_categorical_ = flags
+    if flags is None:
+        return X
+    if issparse(X):
+        raise HornbeamError("scikit-learn's trees take no categories in a sparse matrix.")
+    coded = _coded_by_sample(model, X) if len(X) >= SAMPLED_ROWS else None
+    return model._preprocess_X(X, reset=True) if coded is None else coded
+
+
+def _coded_by_sample(model: Any, X: Any) -> Floats | None:
+    """None unless every other column is plainly numbers."""
+    try:
+        frame = as_frame(X)
+        raws = [frame.column(at) for at in range(frame.n_columns)]
+    except HornbeamError:
+        return None
+    values = np.empty((frame.n_rows, len(raws)), np.float32, order="F")
+    categories: dict[int, Coded] = {}
+    for at, raw in enumerate(raws):
+        if model.is_categorical_[at]:
+            categories[at] = as_coded(raw)
+        elif isinstance(raw, Measured) and raw.kind == "number" and raw.gaps is None:
+            with np.errstate(over="ignore"):
+                values[:, at] = raw.cells
+        else:
+            return None
+    sample = np.unique(np.concatenate(list(map(_rows_of_every_level, categories.values()))))
+    theirs = model._preprocess_X(_safe_indexing(X, sample), reset=True)
+    for at, coded in categories.items():
+        code_of = np.empty(len(coded.distinct) + 1, np.float32)  # gaps are last
+        code_of[coded.codes[sample]] = theirs[:, at]
+        code_of.take(coded.codes, out=values[:, at], mode="wrap")
+        values[sample, at] = theirs[:, at]
+    return values
+
+
+def _rows_of_every_level(coded: Coded) -> Ints:
+    """To scikit-learn None is a level and NaN is a gap, so it has to see all that may be either."""
+    row_of = np.zeros(len(coded.distinct) + 1, np.intp)
+    row_of[coded.codes] = np.arange(len(coded.codes))
+    return row_of if coded.declared else np.append(row_of, np.flatnonzero(coded.codes < 0))
+
+
+def _as_array(model: Any, y: Any) -> Array:
+    if _are_numbers(getattr(y, "dtype", None)) and np.ndim(y) == 1 and not issparse(y):
+        return np.asarray(y)
+    if y is None:
+        raise HornbeamError("A tree requires y to be passed, but the target y is None.")
+    checked = validation.check_array(
+        y, ensure_2d=False, dtype=None, input_name="y", estimator=model
+    )
+    return np.asarray(checked)
+
+
+def _read_classes(model: Any, y: Any, n_rows: int) -> tuple[tuple[Target, ...], Floats]:
+    found = _text_classes(y) or _any_classes(_as_array(model, y))
+    classes, codes = zip(*found, strict=True)
+    most = max(map(len, classes))
+    refuse_first(
+        {
+            f"X has {n_rows:,} rows, but y has {len(codes[0]):,} labels.": len(codes[0]) != n_rows,
+            f"y has {most:,} classes, and the limit is {MAX_CLASSES:,}.": most > MAX_CLASSES,
+        }
+    )
+    if 2 * most > n_rows:
+        check_classification_targets(y)  # for its warning
+    sizes = np.array(list(map(len, classes)), np.intp)
+    model.classes_ = classes[0] if len(classes) == 1 else list(classes)
+    model.n_classes_ = sizes[0] if len(classes) == 1 else sizes
+    targets = (Target(f"y{at}", tuple(each.tolist())) for at, each in enumerate(classes))
+    return tuple(targets), np.stack(codes, axis=1, dtype=np.float64)
+
+
+def _text_classes(y: Any) -> list[tuple[Array, Array]] | None:
+    """Labels that are all text are hashed, which is far quicker than sorting them."""
+    is_column = (type(y) is np.ndarray and y.ndim == 1) or is_a(y, "pandas", "Series")
+    if not is_column or y.dtype.kind not in "OU":
+        return None
+    coded = as_coded(as_columns(y).column(0))
+    if coded.codes.min(initial=0) < 0 or set(map(type, coded.distinct)) != {str}:
+        return None
+    used, codes = distinct_cells(coded.codes)
+    labels = np.array(coded.distinct, y.dtype if isinstance(y.dtype, np.dtype) else object)
+    classes, places = np.unique(labels[used], return_inverse=True)
+    return [(classes, places.astype(np.float64).take(codes))]
+
+
+def _any_classes(y: Array) -> list[tuple[Array, Array]]:
+    if not _are_numbers(y.dtype):
+        check_classification_targets(y)
+    found = list(map(distinct_cells, y.reshape(len(y), -1).T))
+    with np.errstate(invalid="ignore"):
+        if y.dtype.kind == "f" and any((classes % 1).any() for classes, _ in found):
+            raise HornbeamError("Classes that are numbers must be whole numbers.")
+    return found
