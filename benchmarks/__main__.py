@@ -7,6 +7,7 @@ from importlib.metadata import version
 PARTS = [
     "fitting",
     "predicting",
+    "drop_in",
     "pruning",
     "lookahead",
     "statistical",
@@ -31,7 +32,7 @@ def main():
     packages = ", ".join(f"{name} {version(name)}" for name in PACKAGES)
     print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {packages}")
     for part in parts:
-        print(f"\n## {part.capitalize()}\n", flush=True)
+        print(f"\n## {part.capitalize().replace('_', '-')}\n", flush=True)
         import_module(f"benchmarks.{part}").main()
 
 

@@ -46,9 +46,9 @@ def fit_hornbeam(task, **options):
     return _fit_tree(hornbeam, task, **options)
 
 
-def fit_sklearn(task, **options):
+def fit_sklearn(task, module=sklearn.tree, **options):
     categories = "from_dtype" if task.has_categories else None
-    return _fit_tree(sklearn.tree, task, categorical_features=categories, random_state=0, **options)
+    return _fit_tree(module, task, categorical_features=categories, random_state=0, **options)
 
 
 def fit_lightgbm(task):

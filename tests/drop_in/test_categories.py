@@ -35,6 +35,20 @@ def test_the_rows_are_parted_alike(n_rows, dtype, gaps):
     np.testing.assert_allclose(mine.predict(strange), original.predict(strange))
 
 
+@pytest.mark.parametrize("n_rare", [3, 200])
+def test_rare_and_unused_levels_of_a_long_table_get_their_codes(n_rare):
+    X, y = table(60_000)
+    rare = [f"rare{at}" for at in range(n_rare)]
+    X.loc[1 : 4 * n_rare : 4, "kind"], X.loc[2, "kind"] = rare, None
+    X["kind"] = pd.Categorical(X["kind"], ["unused", *X["kind"].dropna().unique()])
+    mine, original = (
+        module.DecisionTreeRegressor(max_depth=2, categorical_features=["kind"]).fit(X, y)
+        for module in (ours, theirs)
+    )
+    assert mine._categorical_counts.tolist() == [-1, 9 + n_rare]
+    np.testing.assert_allclose(mine.predict(X), original.predict(X))
+
+
 def test_too_many_levels_for_a_node_are_refused_with_the_way_round():
     model = ours.DecisionTreeRegressor(splitter="random", categorical_features=["kind"])
     with pytest.raises(ValueError, match=r"256 levels.*hornbeam\.DecisionTreeClassifier"):

@@ -7,6 +7,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import ensemble
@@ -57,6 +58,8 @@ def test_it_predicts_the_same_on_every_row(seed, model, has_gaps, is_weighted, w
     X[random.random(X.shape) < 0.2 * has_gaps] = np.nan
     weights = random.integers(4, size=80) / 3 if is_weighted else None
     model.set_params(random_state=0).fit(X, y, weights)
+    # Up to 1.7, scikit-learn can count a row with a gap on the side that it does not go to.
+    with_rows &= not (has_gaps and sklearn.__version__.startswith(("1.6", "1.7")))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "$^" if with_rows else ".* are estimates")
         tree = from_sklearn(model, X, y, weights) if with_rows else from_sklearn(model)

@@ -58,7 +58,7 @@ def from_sklearn(model: Any, X: Any = None, y: Any = None, sample_weight: Any = 
         raise HornbeamError(f"This {name} cannot be imported: {fault}.")
     if X is not None:
         if (informed := _with_rows(model, tree, X, y, sample_weight)) is None:
-            message = "This is not the table that the tree grew on, so only its names were taken."
+            message = "These rows do not match the model's own counts, so only names were taken."
             warnings.warn(message, NotTrainingDataWarning, stacklevel=2)
         tree = informed or tree
     if guesses := wording_of(tree).guesses:

@@ -25,6 +25,7 @@ from hornbeam.table.targets import encode_targets, encode_weights
 from hornbeam.threads import even_slices, map_threads, thread_count
 
 THREADED_CELLS = 1_000_000
+FIRST_LOOK, FEW_RARE = 20_000, 40  # rows in which levels are sought; levels then sought one by one
 SAMPLED_ROWS = 1_000  # a shorter table has all its categories encoded by scikit-learn
 
 
@@ -34,7 +35,7 @@ def read_rows(model: Any, X: Any, y: Any, weights: Any, check_input: bool, count
     `counts` is given if a forest has encoded X already: each column's number of levels, or -1.
     """
     if check_input:
-        validation.validate_data(model, X, skip_check_array=True)
+        _note_names(model, X)
     if KNOWS_CATEGORIES:
         X = _without_categories(model, X, counts)
         counts = model._categorical_counts
@@ -54,14 +55,24 @@ def read_rows(model: Any, X: Any, y: Any, weights: Any, check_input: bool, count
     return Dataset(schema, targets, values, encoded, encode_weights(weights, len(values)))
 
 
+def _note_names(model: Any, X: Any) -> None:
+    names = np.array(X.columns, object) if is_a(X, "pandas", "DataFrame") else None
+    if names is not None and set(map(type, names)) == {str} and X.columns.is_unique:
+        model.feature_names_in_ = names
+    elif type(X) is np.ndarray:
+        vars(model).pop("feature_names_in_", None)
+    else:
+        validation.validate_data(model, X, skip_check_array=True)
+
+
 def _are_numbers(dtype: Any) -> bool:
     return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
 
 
 @np.errstate(over="ignore")  # too large a number becomes infinite, and is refused as that
 def _as_float32(model: Any, X: Any) -> Any:
-    if is_a(X, "pandas", "DataFrame") and all(map(_are_numbers, set(X.dtypes.tolist()))):
-        X = X.to_numpy(None if X.dtypes.nunique() == 1 else np.float32)
+    if is_a(X, "pandas", "DataFrame") and all(map(_are_numbers, dtypes := set(X.dtypes.tolist()))):
+        X = X.to_numpy(None if len(dtypes) == 1 else np.float32)
     if not (type(X) is np.ndarray and _are_numbers(X.dtype)):
         reading = {"dtype": np.float32, "accept_sparse": "csc", "ensure_all_finite": False}
         X = validation.check_array(X, input_name="X", estimator=model, **reading)
@@ -105,31 +116,45 @@ def _coded_by_sample(model: Any, X: Any) -> Floats | None:
         raws = [frame.column(at) for at in range(frame.n_columns)]
     except HornbeamError:
         return None
-    values = np.empty((frame.n_rows, len(raws)), np.float32, order="F")
     categories: dict[int, Coded] = {}
+    numbers: dict[int, Array] = {}
     for at, raw in enumerate(raws):
         if model.is_categorical_[at]:
             categories[at] = as_coded(raw)
         elif isinstance(raw, Measured) and raw.kind == "number" and raw.gaps is None:
-            with np.errstate(over="ignore"):
-                values[:, at] = raw.cells
+            numbers[at] = raw.cells
         else:
             return None
     sample = np.unique(np.concatenate(list(map(_rows_of_every_level, categories.values()))))
     theirs = model._preprocess_X(_safe_indexing(X, sample), reset=True)
-    for at, coded in categories.items():
-        code_of = np.empty(len(coded.distinct) + 1, np.float32)  # gaps are last
-        code_of[coded.codes[sample]] = theirs[:, at]
-        code_of.take(coded.codes, out=values[:, at], mode="wrap")
+    values = np.empty((frame.n_rows, len(raws)), np.float32, order="F")
+
+    @np.errstate(over="ignore")
+    def fill(at: int) -> None:
+        cells = numbers[at] if at in numbers else categories[at].codes
+        if at in numbers or np.array_equal(cells[sample], theirs[:, at]):
+            values[:, at] = cells
+            return
+        code_of = np.empty(len(categories[at].distinct) + 1, np.float32)  # gaps are last
+        code_of[cells[sample]] = theirs[:, at]
+        code_of.take(cells, out=values[:, at], mode="wrap")
         values[sample, at] = theirs[:, at]
+
+    map_threads(fill, range(len(raws)), thread_count(None) * (values.size >= THREADED_CELLS))
     return values
 
 
 def _rows_of_every_level(coded: Coded) -> Ints:
     """To scikit-learn None is a level and NaN is a gap, so it has to see all that may be either."""
-    row_of = np.zeros(len(coded.distinct) + 1, np.intp)
-    row_of[coded.codes] = np.arange(len(coded.codes))
-    return row_of if coded.declared else np.append(row_of, np.flatnonzero(coded.codes < 0))
+    codes, row_of = coded.codes, np.full(len(coded.distinct) + 1, -1)  # gaps are last
+    spread = np.arange(0, len(codes), 1 + len(codes) // FIRST_LOOK)
+    row_of[codes[spread]] = spread
+    if len(rare := np.flatnonzero(row_of[:-1] < 0)) > FEW_RARE:
+        row_of[codes] = np.arange(len(codes))
+    else:
+        row_of[rare] = [(codes == code).argmax() for code in rare.tolist()]
+    gaps = np.flatnonzero(codes < 0)
+    return np.append(row_of[row_of >= 0], gaps[:1] if coded.declared else gaps)
 
 
 def _as_array(model: Any, y: Any) -> Array:
