@@ -11,6 +11,7 @@ from hornbeam import (
     AutoTreeRegressor,
     C45Classifier,
     ConditionalTreeClassifier,
+    ConditionalTreeRegressor,
     DecisionTreeClassifier,
     DecisionTreeRegressor,
     ID3Classifier,
@@ -105,6 +106,13 @@ _KINDS |= {
         SurvivalTree(algorithm="ctree"),
         lambda: (*penguins("body_mass_g"), np.arange(342) % 5 > 0),
     ),
+}
+_KINDS |= {
+    "conditional-numbers": (
+        ConditionalTreeRegressor(alpha=0.01, max_depth=2),
+        lambda: penguins("body_mass_g"),
+    ),
+    "survival-cart": (SurvivalTree(max_depth=2), _KINDS["survival"][1]),
 }
 KINDS = list(_KINDS)
 

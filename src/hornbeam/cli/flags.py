@@ -22,7 +22,7 @@ from hornbeam.table.files.options import ReadOptions
 from hornbeam.wording import flag_of
 
 ModelPath = Annotated[
-    Path, typer.Argument(metavar="MODEL", help="A model file, from the -o of auto, fit or tune.")
+    Path, typer.Argument(metavar="MODEL", help="A model file, such as the -o of auto or fit.")
 ]
 DataPath = Annotated[
     Path,

@@ -21,7 +21,7 @@ from hornbeam.presentation.terminal import Screen
 from hornbeam.wording import counted
 
 _OUTPUT = Option(
-    *OUTPUT, metavar="FILE", help="Write an .xlsx workbook or a .csv file; - prints CSV."
+    *OUTPUT, metavar="FILE", help="Write an .xlsx, .csv, .tsv or .parquet file; - prints CSV."
 )
 _ORDER = Option(help="By the rate in the rows counted, or by the tree's prediction.")
 
