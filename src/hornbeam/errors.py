@@ -70,6 +70,13 @@ class NotTrainingDataWarning(UserWarning):
     """The table is not the one that the tree grew on, so its arithmetic is not the learner's."""
 
 
+def kind_name(given: object) -> str:
+    """With its module, since several classes are called DecisionTreeClassifier."""
+    if isinstance(given, type):
+        return f"the class {given.__name__} itself"
+    return f"{type(given).__module__}.{type(given).__name__}"
+
+
 def refuse_first(mistakes: Mapping[str, object]) -> None:
     """Raise the first of some messages whose condition holds."""
     for message, holds in mistakes.items():

@@ -107,6 +107,7 @@ def test_their_builders_grow_nothing(name, monkeypatch):
         ({}, lambda X, y: (X, y[1:])),
         ({}, lambda X, y: (X, None)),
         ({}, lambda X, y: (X[:, 0], y)),
+        ({}, lambda X, y: ({"a": X[:, 0]}, y)),
         ({}, lambda X, y: (X * np.inf, y)),
         ({}, lambda X, y: (np.full(X.shape, "text"), y)),
         ({}, lambda X, y: (X, y * np.nan)),
@@ -116,7 +117,7 @@ def test_their_builders_grow_nothing(name, monkeypatch):
 def test_bad_input_gets_their_error(name, parameters, spoil):
     errors = []
     for model in pair(name, **parameters):
-        with pytest.raises(ValueError, match=r"\w") as raised:
+        with pytest.raises((ValueError, TypeError)) as raised:
             model.fit(*spoil(*table(2, name)[:2]))
         errors.append((raised.type, str(raised.value)))
     assert errors[0] == errors[1]

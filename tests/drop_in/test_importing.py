@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn
+from cli_support import run
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import ensemble
@@ -155,6 +156,65 @@ def test_other_rows_change_no_count(spoil):
     with pytest.warns(NotTrainingDataWarning):
         tree = from_sklearn(model, *spoil(X, y))
     assert (tree.class_rows == from_sklearn(model).class_rows).all()
+
+
+@pytest.mark.parametrize(
+    ("parameters", "labels", "weights"),
+    [
+        ({}, lambda y: np.roll(y, 60), None),
+        ({}, lambda y: y, np.arange(150.0, 0, -1)),
+        ({"monotonic_cst": [0, 0, 1, 1]}, lambda y: ~y, np.arange(150.0) + 1),
+    ],
+)
+def test_other_labels_or_weights_are_noticed_in_a_weighted_tree(parameters, labels, weights):
+    X, y = load_iris(return_X_y=True)
+    model = DecisionTreeClassifier(max_depth=2, **parameters).fit(X, y == 2, np.arange(150) + 1)
+    assert not from_sklearn(model, X, y == 2, np.arange(150) + 1).settings.guessed_statistics
+    with pytest.warns(NotTrainingDataWarning):
+        from_sklearn(model, X, labels(y == 2), weights)
+
+
+def test_boolean_columns_stay_booleans(tmp_path):
+    X, y = iris()
+    X = pd.DataFrame({"wide": X["pw"] > 1.7, "short": X["pl"] < 2, "sl": X["sl"]})
+    model = DecisionTreeClassifier(max_depth=3).fit(X, y)
+    hornbeam.save(tree := from_sklearn(model, X, y), tmp_path / "tree.json")
+    expected = model.predict(X).tolist()
+    assert "short is True" in str(tree)
+    assert tree.predict(X).tolist() == tree.predict(X.astype(float)).tolist() == expected
+    said = duckdb.from_df(X).query("data", hornbeam.export_sql(tree)).df()
+    assert said["prediction"].tolist() == expected
+    X.to_csv(tmp_path / "rows.csv", index=False)
+    printed = run("predict", tmp_path / "tree.json", tmp_path / "rows.csv").out
+    assert list(map(int, printed.split()[1:])) == expected
+
+
+@given(st.integers(2, 12), st.integers(0, 2), st.floats(1, 2), st.floats(2.01, 3))
+def test_large_numbers_have_true_reasons_and_changes(power, places, low, high):
+    X = [[round(each * 10**power, places)] for each in (low, high)]
+    tree = from_sklearn(model := DecisionTreeClassifier().fit(X, [0, 1]), X, [0, 1])
+    for label, row in enumerate(X):
+        assert model.predict([[hornbeam.what_if(tree, row)[0].changes[0].new]]) == 1 - label
+    condition = hornbeam.rules(tree)[0].conditions[0].removesuffix(", or missing")
+    for whole in range(int(tree.threshold[0]) - 2, int(tree.threshold[0]) + 3):
+        assert eval(condition, {"x0": whole}) == (model.predict([[whole]]) == 0)
+
+
+def test_it_converts_back_however_fine_its_cuts():
+    X, y = 20240101 + np.arange(4)[:, None], [0, 0, 1, 1]
+    model = DecisionTreeClassifier().fit(X, y)
+    assert (hornbeam.to_sklearn(from_sklearn(model, X, y)).predict(X) == model.predict(X)).all()
+
+
+def test_a_boosters_splits_have_the_means_of_their_leaves():
+    X, y = load_iris(return_X_y=True)
+    model = ensemble.GradientBoostingClassifier(n_estimators=1).fit(X, y).estimators_[0, 1]
+    with pytest.warns(UserWarning, match="estimates"):
+        stump = hornbeam.prune(from_sklearn(model), max_leaf_nodes=2)
+    for leaf in (1, 2):
+        assert stump.value[leaf, 0] == pytest.approx(
+            model.predict(X)[stump.apply(X) == leaf].mean()
+        )
 
 
 def test_a_near_tie_is_decided_as_there():

@@ -11,7 +11,7 @@ import numpy as np
 from hornbeam import progress
 from hornbeam.arrays import Ints
 from hornbeam.codes import Metric
-from hornbeam.errors import HornbeamError, HornbeamTypeError
+from hornbeam.errors import HornbeamError, HornbeamTypeError, kind_name
 from hornbeam.learners.recipe import recipe_of
 from hornbeam.outcomes.base import Predictions
 from hornbeam.outcomes.classes import ClassScore
@@ -110,8 +110,8 @@ def evaluate(
     if (recipe := recipe_of(estimator)) is None:
         raise HornbeamTypeError(
             "evaluate grows new trees, so it needs a Hornbeam estimator such as "
-            f"DecisionTreeClassifier(), not {type(estimator).__name__}. To score a finished tree "
-            "on new rows, use check."
+            f"hornbeam.DecisionTreeClassifier(), not {kind_name(estimator)}. To score a finished "
+            "tree on new rows, use check."
         )
     data = recipe.encode(X, y, sample_weight, groups, Extras(frequency, exposure, event))
     if hasattr(estimator, "tree_") and (counting := data.targets[0].counting):

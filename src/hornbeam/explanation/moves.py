@@ -20,6 +20,7 @@ from hornbeam.codes import Test
 from hornbeam.table.schema import Column
 from hornbeam.tree.conditions import Condition, printed_cut, walk
 from hornbeam.tree.data import TreeData
+from hornbeam.tree.float32 import float32_sides
 
 MOST_COMBINATIONS = 50_000  # of any one number of columns
 SECOND = 1e6  # in microseconds
@@ -123,7 +124,10 @@ def _move(tree: TreeData, condition: Condition, cell: float) -> Move | None:
     narrow = not column.is_temporal and _look_like_float32(seen)
     if narrow:
         seen = [float(str(np.float32(each))) for each in seen]
-    nearby = _just_inside(column, printed_cut(tree, bound)[0], 1 if rises else -1, seen)
+    way = 1 if rises else -1
+    nearby = list(_just_inside(column, printed_cut(tree, bound)[0], way, seen))
+    if tree.settings.imported and (sides := float32_sides(bound)):  # printed a little off the cut
+        nearby += [float(str(sides[rises])), float(sides[rises])]
     inside = [each for each in nearby if condition.passes(each, tree.strict)]
     # A value meant for a float32 column must still pass once that column has rounded it.
     lasting = (each for each in inside if condition.passes(float(np.float32(each)), tree.strict))

@@ -55,10 +55,10 @@ def to_sklearn(model: Any, X: Any = None) -> Any:
     estimator = _blank_estimator(tree)
     arrays, no_levels = (_nodes(tree), _values(tree)), [-1] * len(tree.schema.columns)
     estimator.tree_ = sklearn_tree(*arrays, tree.depth, class_counts(tree), no_levels)
-    if X is None:
-        _refuse_fine_cuts(tree)
-    else:
+    if X is not None:
         _refuse_strays(tree, estimator, tree.encode(X))
+    elif tree.settings.edited or not tree.settings.imported:
+        _refuse_fine_cuts(tree)
     return estimator
 
 

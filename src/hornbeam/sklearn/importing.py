@@ -11,21 +11,35 @@ from sklearn.tree import BaseDecisionTree
 
 from hornbeam.arrays import Array
 from hornbeam.codes import Test
-from hornbeam.errors import HornbeamError, HornbeamTypeError, NotTrainingDataWarning, refuse_first
+from hornbeam.errors import (
+    HornbeamError,
+    HornbeamTypeError,
+    NotTrainingDataWarning,
+    kind_name,
+    refuse_first,
+)
 from hornbeam.learners.parameters import class_factors
 from hornbeam.model.tree import Tree
-from hornbeam.outcomes.base import CLOSE, STATISTICS
+from hornbeam.outcomes.base import CLOSE, STATISTICS, Outcome
 from hornbeam.presentation.registry import wording_of
 from hornbeam.sklearn.fitting import census_of, settings_of
 from hornbeam.sklearn.node_statistics import balancing_factors, outputs_of, statistics_of
-from hornbeam.sklearn.reading import breadth_first, questions_of, schema_of, targets_of
+from hornbeam.sklearn.reading import breadth_first, names_of, questions_of, schema_of, targets_of
 from hornbeam.table.dataset import NO_EXTRAS, Census, Dataset
 from hornbeam.table.frames import as_columns, as_frame
-from hornbeam.table.schema import Profile, Schema
+from hornbeam.table.schema import Profile, Schema, Target
 from hornbeam.tree.builder import Builder, count_rows
 from hornbeam.tree.data import TreeData
 from hornbeam.tree.distributions import with_distributions
 from hornbeam.tree.validation import first_fault
+
+OTHER_ROWS = (
+    "These rows do not match the model's own counts, so only their names were taken. Are they the "
+    "rows, labels and weights that it was fitted on, with the columns in the same order?"
+)
+FOR_EXACT_FIGURES = (
+    "For exact ones, call hornbeam.from_sklearn with the X, y and any sample_weight of training."
+)
 
 
 def from_sklearn(model: Any, X: Any = None, y: Any = None, sample_weight: Any = None) -> Tree:
@@ -40,9 +54,8 @@ def from_sklearn(model: Any, X: Any = None, y: Any = None, sample_weight: Any = 
     """
     if not isinstance(model, BaseDecisionTree):
         raise HornbeamTypeError(
-            f"from_sklearn takes one of scikit-learn's trees, not {type(model).__name__}. From a "
-            "search pass best_estimator_, from a pipeline its last step, and from a forest one of "
-            "its estimators_."
+            f"from_sklearn takes a fitted tree from sklearn.tree, not {kind_name(model)}. From a "
+            "search pass best_estimator_, and from a pipeline its last step."
         )
     name = type(model).__name__
     refuse_first(
@@ -52,42 +65,35 @@ def from_sklearn(model: Any, X: Any = None, y: Any = None, sample_weight: Any = 
             "sample_weight needs its X and y.": y is None and sample_weight is not None,
         }
     )
-    names = None if X is None else _names(as_frame(X), model.n_features_in_)
-    tree = _of_nodes(model, names, None if y is None else _names(as_columns(y), model.n_outputs_))
+    schema = schema_of(model, None if X is None else as_frame(X))
+    targets = targets_of(model, names_of(None if y is None else as_columns(y), model.n_outputs_))
+    tree = _of_nodes(model, schema, targets)
     if (fault := first_fault(tree)) is not None:
         raise HornbeamError(f"This {name} cannot be imported: {fault}.")
-    if X is not None:
-        if (informed := _with_rows(model, tree, X, y, sample_weight)) is None:
-            message = "These rows do not match the model's own counts, so only names were taken."
-            warnings.warn(message, NotTrainingDataWarning, stacklevel=2)
-        tree = informed or tree
-    if guesses := wording_of(tree).guesses:
-        advice = "Give from_sklearn the X, y and any sample_weight that it was fitted on."
-        warnings.warn(f"{guesses} {advice}", stacklevel=2)
-    return Tree.of(tree)
+    informed = tree if X is None else _with_rows(model, tree, X, y, sample_weight)
+    if informed is None:
+        warnings.warn(OTHER_ROWS, NotTrainingDataWarning, stacklevel=2)
+    elif guesses := wording_of(informed).guesses:
+        warnings.warn(f"{guesses} {FOR_EXACT_FIGURES}", stacklevel=2)
+    return Tree.of(informed or tree)
 
 
-def _names(frame: Any, count: int) -> list[str] | None:
-    return list(frame.names) if frame.names and len(frame.names) == count else None
-
-
-def _of_nodes(model: Any, names: list[str] | None, target_names: list[str] | None) -> TreeData:
-    schema, targets = schema_of(model, names), targets_of(model, target_names)
+def _of_nodes(model: Any, schema: Schema, targets: tuple[Target, ...]) -> TreeData:
     order, state = breadth_first(model.tree_), model.tree_.__getstate__()
-    theirs, value = state["nodes"][order], outputs_of(state["values"][order], targets)
-    n_rows = int(theirs["n_node_samples"][0])
+    records, value = state["nodes"][order], outputs_of(state["values"][order], targets)
+    n_rows = int(records["n_node_samples"][0])
     census = Census(schema, targets, n_rows, np.empty((0, len(targets))), None, False)
     settings = structs.replace(settings_of(model, census), imported=True, guessed_profile=True)
     if is_classifier(model) and model.class_weight is not None and len(targets) == 1:
         is_balanced = isinstance(model.class_weight, str)
         factors = (
-            balancing_factors(theirs, value)
+            balancing_factors(records, value)
             if is_balanced
             else class_factors(model.class_weight, census)
         )
         settings = structs.replace(settings, class_weight=factors)
-    builder = Builder(census, settings, *questions_of(model, schema, theirs))
-    builder.outcome = statistics_of(theirs, value, builder.questions().parent, targets, settings)
+    builder = Builder(census, settings, *questions_of(model, schema, records))
+    builder.outcome = statistics_of(records, value, builder.questions(), targets)
     builder.settings = builder.outcome.settings
     return builder.freeze(_guessed_profile(schema, builder.nodes))
 
@@ -120,18 +126,34 @@ def _with_rows(model: Any, tree: TreeData, X: Any, y: Any, weights: Any) -> Tree
         return None
     tree = replace(tree, profile=data.profile(), saw_missing=tree.router.meets_gaps(data.values))
     tree = tree.with_settings(guessed_profile=False)
-    return tree if y is None else _counted(tree, data, factors)
+    return tree if y is None else _counted(tree, data, factors, weights is None)
 
 
-def _counted(tree: TreeData, data: Dataset, factors: tuple[float, ...] | None) -> TreeData | None:
+def _counted(
+    tree: TreeData, data: Dataset, factors: tuple[float, ...] | None, lacks_weights: bool
+) -> TreeData | None:
     """The tree with the statistics of these rows; None if it grew on other labels or weights."""
     settings = structs.replace(tree.settings, class_weight=factors, guessed_statistics=False)
-    seen, is_free = count_rows(tree.router, data, settings), settings.monotonic_cst is None
-    if np.allclose(seen.weight, tree.weight, rtol=CLOSE, atol=0):
-        if is_free and not np.allclose(seen.value, tree.value, CLOSE, CLOSE * seen.scale):
-            return None
+    seen = count_rows(tree.router, data, settings)
+    if _agrees(seen, tree):
         statistics = {name: getattr(seen, name) for name in STATISTICS if name != "value"}
+        settings = structs.replace(settings, weighted=not lacks_weights)
         return with_distributions(replace(tree, settings=settings, **statistics), data)
-    if not tree.classes or not is_free:
+    if not (lacks_weights and settings.weighted):
+        return None
+    if not tree.classes or settings.monotonic_cst is not None:
         return tree
-    return replace(tree, settings=settings, class_rows=seen.class_rows)  # weights were left out
+    # Without the weights the classes can still be counted, if each turns up where it should.
+    is_plausible = np.array_equal(seen.class_rows > 0, tree.class_weights > 0)
+    return replace(tree, settings=settings, class_rows=seen.class_rows) if is_plausible else None
+
+
+def _agrees(seen: Outcome, tree: TreeData) -> bool:
+    """Constraints move every value but the root's, so under them the impurities have to tell."""
+    is_free = tree.settings.monotonic_cst is None
+    nodes, noise = slice(None if is_free else 1), CLOSE * (tree.impurity[0] + tree.value[0, 0] ** 2)
+    return (
+        np.allclose(seen.weight, tree.weight, CLOSE, 0)
+        and np.allclose(seen.value[nodes], tree.value[nodes], CLOSE, CLOSE * seen.scale)
+        and (is_free or np.allclose(seen.impurity, tree.impurity, CLOSE, noise))
+    )

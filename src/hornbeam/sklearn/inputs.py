@@ -37,7 +37,7 @@ def read_rows(model: Any, X: Any, y: Any, weights: Any, check_input: bool, count
     if check_input:
         _note_names(model, X)
     if KNOWS_CATEGORIES:
-        X = _without_categories(model, X, counts)
+        X = _with_their_codes(model, X, counts)
         counts = model._categorical_counts
     schema, values = encode_training(_as_float32(model, X))
     model.n_features_in_ = values.shape[1]
@@ -62,7 +62,7 @@ def _note_names(model: Any, X: Any) -> None:
     elif type(X) is np.ndarray:
         vars(model).pop("feature_names_in_", None)
     else:
-        validation.validate_data(model, X, skip_check_array=True)
+        validation._check_feature_names(model, X, reset=True)
 
 
 def _are_numbers(dtype: Any) -> bool:
@@ -91,7 +91,7 @@ def _as_float32(model: Any, X: Any) -> Any:
     return narrow
 
 
-def _without_categories(model: Any, X: Any, counts: Any) -> Any:
+def _with_their_codes(model: Any, X: Any, counts: Any) -> Any:
     """The table with scikit-learn's code for each category, which its `predict` will look up."""
     model._categorical_encoder = model._preprocessor = None
     model._categorical_counts = counts
@@ -126,19 +126,19 @@ def _coded_by_sample(model: Any, X: Any) -> Floats | None:
         else:
             return None
     sample = np.unique(np.concatenate(list(map(_rows_of_every_level, categories.values()))))
-    theirs = model._preprocess_X(_safe_indexing(X, sample), reset=True)
+    their_codes = model._preprocess_X(_safe_indexing(X, sample), reset=True)
     values = np.empty((frame.n_rows, len(raws)), np.float32, order="F")
 
     @np.errstate(over="ignore")
     def fill(at: int) -> None:
         cells = numbers[at] if at in numbers else categories[at].codes
-        if at in numbers or np.array_equal(cells[sample], theirs[:, at]):
+        if at in numbers or np.array_equal(cells[sample], their_codes[:, at]):
             values[:, at] = cells
             return
         code_of = np.empty(len(categories[at].distinct) + 1, np.float32)  # gaps are last
-        code_of[cells[sample]] = theirs[:, at]
+        code_of[cells[sample]] = their_codes[:, at]
         code_of.take(cells, out=values[:, at], mode="wrap")
-        values[sample, at] = theirs[:, at]
+        values[sample, at] = their_codes[:, at]
 
     map_threads(fill, range(len(raws)), thread_count(None) * (values.size >= THREADED_CELLS))
     return values

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
-from hornbeam.arrays import Array, Floats, Ints, ratio
+from hornbeam.arrays import Array, Floats, ratio
 from hornbeam.outcomes.base import CLOSE, TIE, Outcome
 from hornbeam.outcomes.classes import Classes
 from hornbeam.outcomes.numbers import Numbers
-from hornbeam.settings import Settings
 from hornbeam.table.schema import Target
+from hornbeam.tree.questions import Questions
 
 # The variance for an impurity and a mean: exact for squared error, and else for normal data.
 _VARIANCES = {
@@ -32,32 +32,33 @@ def outputs_of(values: Floats, targets: tuple[Target, ...]) -> Floats:
     return np.hstack(parts)
 
 
-def balancing_factors(theirs: Array, value: Floats) -> tuple[float, ...] | None:
+def balancing_factors(records: Array, value: Floats) -> tuple[float, ...] | None:
     """The class weights that make each node's weights add up to its rows, if any do."""
-    weights, rows = value * theirs["weighted_n_node_samples"][:, None], theirs["n_node_samples"]
+    weights, rows = value * records["weighted_n_node_samples"][:, None], records["n_node_samples"]
     inverses = np.linalg.lstsq(weights, rows)[0]
     is_sound = (inverses > 0).all() and np.allclose(weights @ inverses, rows, rtol=CLOSE)
     return tuple((1 / inverses).tolist()) if is_sound else None
 
 
 def statistics_of(
-    theirs: Array, value: Floats, parent: Ints, targets: tuple[Target, ...], settings: Settings
+    records: Array, value: Floats, tree: Questions, targets: tuple[Target, ...]
 ) -> Outcome:
     """Its settings say whether the rows were weighted, and whether some figures are guesses."""
-    rows, weight = theirs["n_node_samples"].astype(np.float64), theirs["weighted_n_node_samples"]
-    read = _classes if targets[0].classes else _numbers
-    outcome, weighted, is_exact = read(theirs, value, parent, targets, settings)
-    is_exact &= settings.monotonic_cst is None  # which moves the values from what was observed
-    settings = structs.replace(settings, weighted=weighted, guessed_statistics=not is_exact)
-    impurity = np.nan_to_num(theirs["impurity"]).clip(0)
-    own: dict[str, Any] = {"rows": rows, "weight": weight, "value": value, "impurity": impurity}
+    rows, weight = records["n_node_samples"].astype(np.float64), records["weighted_n_node_samples"]
+    read = _of_classes if targets[0].classes else _of_numbers
+    outcome, weighted, is_exact = read(records, value, tree, targets)
+    is_exact &= tree.settings.monotonic_cst is None  # which moves values from what was observed
+    settings = structs.replace(tree.settings, weighted=weighted, guessed_statistics=not is_exact)
+    impurity = np.nan_to_num(records["impurity"]).clip(0)
+    own: dict[str, Any] = {"rows": rows, "weight": weight, "impurity": impurity}
     return replace(outcome, settings=settings, **own)
 
 
-def _classes(
-    theirs: Array, value: Floats, parent: Ints, targets: tuple[Target, ...], settings: Settings
+def _of_classes(
+    records: Array, value: Floats, tree: Questions, targets: tuple[Target, ...]
 ) -> tuple[Outcome, bool, bool]:
-    rows, weights = theirs["n_node_samples"], value * theirs["weighted_n_node_samples"][:, None]
+    settings = tree.settings
+    rows, weights = records["n_node_samples"], value * records["weighted_n_node_samples"][:, None]
     unweighted = ratio(weights, np.array(settings.class_weight or 1.0))
     totals = unweighted.sum(axis=1) / len(targets)
     weighted = not np.allclose(totals, rows, rtol=CLOSE)
@@ -65,14 +66,26 @@ def _classes(
     if is_exact := not weighted and np.allclose(counts, counts.round(), rtol=CLOSE):
         counts = counts.round()
         weights = counts * np.array(settings.class_weight or 1.0)
-    return Classes.of_counts(targets, settings, parent, rows, counts, weights), weighted, is_exact
+    outcome = Classes.of_counts(targets, settings, tree.parent, rows, counts, weights)
+    return replace(outcome, value=value), weighted, is_exact
 
 
-def _numbers(
-    theirs: Array, value: Floats, parent: Ints, targets: tuple[Target, ...], settings: Settings
+def _of_numbers(
+    records: Array, value: Floats, tree: Questions, targets: tuple[Target, ...]
 ) -> tuple[Outcome, bool, bool]:
-    rows, weight = theirs["n_node_samples"], theirs["weighted_n_node_samples"]
-    impurity = np.nan_to_num(theirs["impurity"]).clip(0)
+    rows, weight, settings = (
+        records["n_node_samples"],
+        records["weighted_n_node_samples"],
+        tree.settings,
+    )
+    impurity = np.nan_to_num(records["impurity"]).clip(0)
+    is_exact = settings.criterion == "squared_error" and len(targets) == 1
+    if settings.criterion == "squared_error" and settings.monotonic_cst is None:
+        # A booster writes its own steps into the leaves, and leaves the splits' values behind.
+        totals = tree.sum_below(value * (weight * (tree.n_children == 0))[:, None])
+        means = ratio(totals, weight[:, None])
+        if not np.allclose(means, value, atol=CLOSE * np.abs(value).max()):
+            value, is_exact = np.where(tree.n_children[:, None] > 0, means, value), False
     variance = _VARIANCES[settings.criterion](impurity[:, None], value)
     outcome = Numbers(
         targets=targets,
@@ -86,5 +99,4 @@ def _numbers(
         value=value,
         impurity=impurity,
     )
-    is_exact = settings.criterion == "squared_error" and len(targets) == 1
     return outcome, bool((weight != rows).any()), is_exact

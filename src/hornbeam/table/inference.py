@@ -160,7 +160,7 @@ def distinct_cells(cells: Array) -> tuple[Array, Array]:
     if (
         len(cells)
         and cells.dtype.kind in "biuf"
-        and 0 <= (low := cells.min()) <= (high := cells.max()) < 2**16
+        and 0 <= (low := cells.min()) <= float(high := cells.max()) < 2**16
     ):
         whole = cells if cells.dtype.kind == "i" else cells.astype(np.intp)
         if cells.dtype.kind != "f" or np.array_equal(whole, cells):

@@ -135,9 +135,12 @@ def visit_path(tree: TreeData, node: int) -> list[Visit]:
 def printed_cut(tree: TreeData, cut: float) -> tuple[float, bool]:
     """A cut as it is shown, and whether that number itself takes the second branch.
 
-    An imported tree cuts between two float32 values, and shows the shorter of the two.
+    An imported tree cuts between two float32 values, and shows the shorter of the two; or where
+    whole numbers lie between them, the last that takes the first branch.
     """
     if tree.settings.imported and (sides := float32_sides(cut)):
+        if sides[1] - sides[0] > 1:
+            return float(math.floor(cut)), False
         below, above = map(str, sides)
         return (float(above), True) if len(above) < len(below) else (float(below), False)
     return cut, tree.strict

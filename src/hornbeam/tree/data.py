@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import structs
 
 from hornbeam.arrays import Array, Floats, Ints
-from hornbeam.errors import HornbeamError, HornbeamTypeError
+from hornbeam.errors import HornbeamError, HornbeamTypeError, kind_name
 from hornbeam.outcomes.base import Outcome, Statistics, inherited
 from hornbeam.outcomes.registry import outcome_of
 from hornbeam.settings import PruningRow
@@ -255,7 +255,7 @@ def as_tree(model: Any) -> TreeData:
         return as_tree(model.__hornbeam_tree__())
     if type(model).__module__.startswith("hornbeam."):
         raise HornbeamError(f"This {type(model).__name__} is not fitted yet. Call fit first.")
-    kind = f"{type(model).__module__}.{type(model).__name__}"
+    kind = kind_name(model)
     way = " Convert it with hornbeam.from_sklearn." * kind.startswith("sklearn.tree.")
     raise HornbeamTypeError(
         f"Expected a Hornbeam tree or a fitted Hornbeam estimator, not {kind}.{way}"

@@ -72,4 +72,4 @@ def _file_of(figure: Figure, format: str) -> bytes:
 def tree_svg(tree: TreeData) -> str:
     """The picture for a notebook."""
     svg = picture_bytes(tree, "svg", usual_leaves=NOTEBOOK_LEAVES).decode()
-    return svg[svg.index("<svg") :]
+    return '<svg style="max-width: 100%; height: auto"' + svg.partition("<svg")[2]
