@@ -18,13 +18,19 @@ class Sheet:
     """A sheet's values from A1 on. A cell that is merged downwards is in each of its rows."""
 
     def __init__(self, book: Any, name: str) -> None:
-        sheet = book.get_sheet_by_name(name)
+        from python_calamine import MergedCellsNotSupported
+
+        try:
+            sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+            merges = sheet.merged_cell_ranges
+        except MergedCellsNotSupported:  # OpenDocument's come with its formats
+            sheet, merges = book.get_sheet_by_name(name, load_merged_cells=False), []
         self.name, self.rows = name, sheet.to_python(skip_empty_area=False)
         self.width = len(self.rows[0]) if self.rows else 0
         self.is_table = sheet.width > 1 and sheet.height > 1
         self.across: dict[int, list[range]] = {}  # by row, the columns of its wide cells
         self.passed_over: set[int] = set()  # the rows, from 1, that are none of the table's
-        self.merge(sheet.merged_cell_ranges or [])
+        self.merge(merges)
 
     def merge(self, merges: list[Any]) -> None:
         bare = set()
