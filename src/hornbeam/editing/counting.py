@@ -71,7 +71,7 @@ def with_counts(
     then = replace(earlier.outcome, **before)
     is_same = is_old & has_same_rows(then, tree)
     keeps = (is_same & bool(settings.guide)) | (is_old & (tree.weight == 0))
-    if not tree.classes:  # an overruled number took the place of its leaf's own
+    if tree.outcome.predicts_outputs:  # an overruled number took the place of its leaf's own
         keeps &= ~np.isin(origin, list(earlier.overruled))
     tests = tests[origin] * (is_same | ~is_old)[:, None]
     tree = replace(

@@ -70,7 +70,9 @@ def panel_of(view: View, stage: Stage, node: int, column: int | None) -> Panel:
         is_leaf=not tree.n_children[node],
         summary=", ".join(filter(None, size_and_rate(view, tree, node, focus_at(tree, node)))),
         conditions=phrases(tree, visit_path(tree, node)[-1].merged.values(), every_route=False),
-        own_decision="" if node in tree.overruled and not tree.classes else view.style.outcome(own),
+        own_decision=""
+        if node in tree.overruled and tree.outcome.predicts_outputs
+        else view.style.outcome(own),
         offers=[_offer(view, ranking, split) for split in shown],
         cut=_cut_form(view, ranking, column) if tree.weight[node] else None,
     )

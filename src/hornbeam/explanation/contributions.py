@@ -38,12 +38,8 @@ def contributions(model: Any, X: Any) -> Contributions:
     >>> pandas.DataFrame(found.values[:, :, 1], columns=found.columns)
     """
     tree = as_tree(model)
-    (values, base), names = shapley_values(tree, tree.encode(X)), tree.schema.names
-    if len(base) == 1 and not tree.classes:
-        return Contributions(values[:, :, 0], float(base[0]), names)
-    if tree.classes and len(parts := tree.class_slices) > 1:
-        return Contributions([values[:, :, x] for x in parts], [base[x] for x in parts], names)
-    return Contributions(values, base, names)
+    values, base = map(tree.outcome.by_target, shapley_values(tree, tree.encode(X)))
+    return Contributions(values, base, tree.schema.names)
 
 
 def shapley_values(tree: TreeData, values: Floats) -> tuple[Floats, Floats]:

@@ -124,11 +124,11 @@ def explain(model: Any, row: Any, *, contributions: bool = False) -> Explanation
 def _with_contributions(said: Explanation, tree: TreeData, rows: Rows) -> Explanation:
     from hornbeam.explanation.contributions import shapley_values
 
-    focus = tree.classes.index(said.prediction) if tree.classes else 0
+    focus = tree.outcome.output_behind(tree.decisions(rows.values)[0, 0])
     values, bases = shapley_values(tree, rows.values)
     shares, base, wording = values[0, :, focus].tolist(), float(bases[focus]), wording_of(tree)
     ranked = sorted(tree.used_columns, key=lambda at: -abs(shares[at]))
-    what = f"chance of {quoted(said.prediction)}" if tree.classes else "prediction"
+    what = wording.output_name(focus)
     start, end = wording.rate(base), wording.rate(float(tree.outputs(rows.values)[0, focus]))
     lines = [f"From the average {what}, {start}, to this row's {end}, by Shapley values:"]
     for at in ranked:

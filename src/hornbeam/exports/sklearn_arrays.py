@@ -31,12 +31,11 @@ def node_records(tree: TreeData, left: Ints, thresholds: Floats) -> Array:
 
 def node_values(tree: TreeData) -> Floats:
     """The outputs by node, target and class."""
-    if not tree.is_classifier:
-        return tree.value[:, :, None].copy()
-    widest = max(len(target.classes) for target in tree.targets)
-    values = np.zeros((tree.n_nodes, len(tree.targets), widest))
-    for at, part in enumerate(tree.class_slices):
-        values[:, at, : part.stop - part.start] = tree.value[:, part]
+    widths, start = class_counts(tree), 0
+    values = np.zeros((tree.n_nodes, len(widths), max(widths)))
+    for at, width in enumerate(widths):
+        values[:, at, :width] = tree.value[:, start : start + width]
+        start += width
     return values
 
 

@@ -157,6 +157,7 @@ class Outcome(Statistics, ABC):
     aliases: ClassVar[Mapping[str, str]] = {}  # other names for criteria
     parameters: ClassVar[tuple[str, ...]] = ()  # those that no other kind takes
     limits: ClassVar[Mapping[str, int]] = {}  # defaults that overrule a learner's
+    predicts_outputs: ClassVar[bool] = True  # so a decision by hand replaces its leaf's output
     has_quartiles: ClassVar[bool] = False
     has_curves: ClassVar[bool] = False
     has_gains: ClassVar[bool] = True  # a ranking can be judged by the total that it gathers early
@@ -312,6 +313,14 @@ class Outcome(Statistics, ABC):
     def decode(self, decisions: Array) -> Array:
         """Encoded predictions in the user's own labels."""
         return decisions
+
+    def by_target(self, outputs: Floats) -> Any:
+        """An array whose last axis is by output, in the form in which users get predictions."""
+        return outputs if len(self.targets) > 1 else outputs.take(0, axis=-1)
+
+    def output_behind(self, decision: Any) -> int:
+        """The output that speaks for an encoded prediction."""
+        return 0
 
     def require_chances(self, otherwise: str = "") -> None:
         """Refuse a request for probabilities, unless the outputs are probabilities."""

@@ -52,7 +52,7 @@ class Classes(Outcome):
     criteria: ClassVar[dict[str, type[ClassCriterion]]] = {"gini": Gini, "entropy": Entropy}
     aliases: ClassVar = {"log_loss": "entropy"}
     parameters = "class_weight", "costs", "positive"
-    ranking_metric = "auc"
+    predicts_outputs, ranking_metric = False, "auc"
 
     @classmethod
     def of_sums(cls, sums: "NodeSums", targets: tuple[Target, ...], settings: Settings) -> Self:
@@ -221,6 +221,12 @@ class Classes(Outcome):
         labels = [label_array(t.classes)[p] for t, p in zip(self.targets, decisions.T, strict=True)]
         is_mixed = len({each.dtype for each in labels}) > 1
         return np.stack(labels, axis=1, dtype=object if is_mixed else None)
+
+    def by_target(self, outputs: Floats) -> Any:
+        return outputs if len(self.targets) == 1 else [outputs[..., x] for x in self.class_slices]
+
+    def output_behind(self, decision: Any) -> int:
+        return int(decision)
 
     def require_chances(self, otherwise: str = "") -> None:
         pass

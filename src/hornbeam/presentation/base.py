@@ -209,6 +209,10 @@ class Wording(ABC):
     def rate(self, rate: float) -> str:
         """A class's rate, or a mean."""
 
+    def output_name(self, focus: int) -> str:
+        """`chance of "bad"`, or `prediction`."""
+        return "prediction"
+
     def shift(self, change: float) -> str:
         """A rise or fall of such a figure, with its sign."""
         return ("-" if change < 0 else "+") + self.rate(abs(change))

@@ -112,6 +112,9 @@ class ClassWording(Wording):
     def rate(self, rate: float) -> str:
         return percent(rate, max(1, self._places))
 
+    def output_name(self, focus: int) -> str:
+        return f"chance of {quoted(self.tree.classes[focus])}"
+
     def shift(self, change: float) -> str:
         return f"{100 * change:+.1f} points"
 

@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 from sklearn.base import is_classifier
-from sklearn.tree import BaseDecisionTree, _classes
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, _classes
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import validate_parameter_constraints
 
+from hornbeam.codes import DEFAULT_ALGORITHM
 from hornbeam.errors import HornbeamError, refuse_first
 from hornbeam.learners.parameters import class_factors, feature_count, seed_of
 from hornbeam.learners.recipe import Recipe
@@ -95,7 +96,9 @@ def settings_of(model: Any, census: Census) -> Settings:
     """What a scikit-learn tree's parameters mean for a table, but for its classes' weights."""
     given = {name: getattr(model, name) for name in SHARED_PARAMETERS}
     outcome = Classes if is_classifier(model) else Numbers
-    recipe = Recipe(LEARNERS["cart"], outcome, given | {"criterion": _criterion_name(model)})
+    recipe = Recipe(
+        LEARNERS[DEFAULT_ALGORITHM], outcome, given | {"criterion": _criterion_name(model)}
+    )
     return recipe.resolve(census)[0]
 
 
@@ -130,10 +133,13 @@ def _refuse_categories(model: Any, data: Dataset, settings: Settings) -> None:
 
 def _their_refusal(model: Any, X: Any, y: Any, weights: Any) -> Exception | None:
     """scikit-learn's error for this input, whose words programs may match. It grows nothing."""
-    stump = copy(model)
+    stump, parent = (
+        copy(model),
+        DecisionTreeClassifier if is_classifier(model) else DecisionTreeRegressor,
+    )
     stump.min_samples_split = sys.maxsize
     try:
-        BaseDecisionTree._fit(stump, X, y, weights)
+        parent.fit(stump, X, y, weights)
     except Exception as error:
         return error
     return None

@@ -73,12 +73,8 @@ def _of_classes(
 def _of_numbers(
     records: Array, value: Floats, tree: Questions, targets: tuple[Target, ...]
 ) -> tuple[Outcome, bool, bool]:
-    rows, weight, settings = (
-        records["n_node_samples"],
-        records["weighted_n_node_samples"],
-        tree.settings,
-    )
-    impurity = np.nan_to_num(records["impurity"]).clip(0)
+    rows, weight = records["n_node_samples"], records["weighted_n_node_samples"]
+    impurity, settings = np.nan_to_num(records["impurity"]).clip(0), tree.settings
     is_exact = settings.criterion == "squared_error" and len(targets) == 1
     if settings.criterion == "squared_error" and settings.monotonic_cst is None:
         # A booster writes its own steps into the leaves, and leaves the splits' values behind.

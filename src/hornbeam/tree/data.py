@@ -197,7 +197,7 @@ class TreeData(Questions, Statistics):
         if not self.blends:
             return self.decision.take(self.router.leaves(values, n_jobs), axis=0)
         decided = self.decide(self.outputs(values, n_jobs))
-        if self.overruled and self.classes:
+        if self.overruled and not self.outcome.predicts_outputs:
             leaves = self.router.leaves(values, n_jobs)
             by_hand = np.isin(leaves, list(self.overruled))
             decided[by_hand] = self.decision[leaves[by_hand]]
@@ -214,8 +214,7 @@ class TreeData(Questions, Statistics):
         return self.outcome.survival_at(counted[self.router.leaves(values)], times)
 
     def chances_encoded(self, values: Floats, n_jobs: int | None = None) -> Any:
-        chances = self.outputs(values, n_jobs)
-        return chances if len(self.targets) == 1 else [chances[:, p] for p in self.class_slices]
+        return self.outcome.by_target(self.outputs(values, n_jobs))
 
     def with_settings(self, **changes: Any) -> Self:
         return replace(self, settings=structs.replace(self.settings, **changes))
