@@ -18,7 +18,7 @@ PARTS = [
     "accuracy",
     "cluster",
 ]
-PACKAGES = ["hornbeam", "numba", "scikit-learn", "lightgbm", "xgboost-cpu", "ydf", "pycontree"]
+PEERS = ["scikit-learn", "lightgbm", "xgboost-cpu", "ydf", "pycontree", "shap"]
 
 
 def main():
@@ -29,7 +29,7 @@ def main():
     parts = parser.parse_args().parts or PARTS
     if unknown := set(parts) - set(PARTS):
         parser.error(f"no part is called {unknown.pop()}")
-    packages = ", ".join(f"{name} {version(name)}" for name in PACKAGES)
+    packages = ", ".join(f"{name} {version(name)}" for name in ["hornbeam", "numba", *PEERS])
     print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {packages}")
     for part in parts:
         print(f"\n## {part.capitalize().replace('_', '-')}\n", flush=True)

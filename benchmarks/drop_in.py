@@ -6,16 +6,22 @@ import shap
 
 import hornbeam
 import hornbeam.sklearn
-from benchmarks import peers
+from benchmarks import peers, tables
 from benchmarks.fitting import TASKS
 from benchmarks.measuring import print_table, seconds, timed_in_turn, times
 
+WITH_CATEGORIES = {
+    "german-credit, in full": lambda: peers.Task(*tables.public("german-credit")),
+    "adult, in full": lambda: peers.Task(*tables.public("adult")),
+    "diamonds, in full": lambda: peers.Task(*tables.public("diamonds"), criterion="squared_error"),
+}
+FITTED = TASKS | WITH_CATEGORIES
 EXPLAINED = "500,000 × 20, depth 8", "Regression, 500,000 × 20, depth 10", "magic, in full"
 EXPLAINED_ROWS = 2_000
 
 
 def fitting_row(title):
-    task = TASKS[title]()
+    task = FITTED[title]()
     works = partial(peers.fit_hornbeam, task), partial(peers.fit_sklearn, task, hornbeam.sklearn)
     for work in works:
         work()
@@ -34,6 +40,6 @@ def shapley_row(title):
 
 
 def main():
-    print_table(["Table", "Own estimator", "Drop-in", "Ratio"], map(fitting_row, TASKS))
+    print_table(["Table", "Own estimator", "Drop-in", "Ratio"], map(fitting_row, FITTED))
     heads = ["Tree", "Hornbeam", "SHAP", "Our speed", "Largest difference"]
     print_table(heads, map(shapley_row, EXPLAINED))

@@ -6,6 +6,7 @@ import numpy as np
 from engine_paths import PATHS, awkward_table, engine_path
 
 import hornbeam
+import hornbeam.sklearn
 from hornbeam.guidance import ensembles
 
 
@@ -50,6 +51,7 @@ def main():
     with engine_path("counted by threads, then packed"):
         show(hornbeam.DecisionTreeRegressor(), X, y, w)
         show(hornbeam.RateTree(), X, y, w)
+    print(hornbeam.sklearn.DecisionTreeRegressor(max_depth=3).fit(X, y).tree_.children_right)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from sklearn import tree as theirs
 
+from hornbeam.sklearn.categories import look_up_categories
 from hornbeam.sklearn.fitting import check_parameters, fit_tree
 from hornbeam.sklearn.onnx_conversion import tell_skl2onnx
 
@@ -36,6 +37,11 @@ class _OnOurEngine:
         """scikit-learn's forests call this, with a table that they have checked and encoded."""
         fit_tree(self, X, y, sample_weight, check_input, categorical_counts)
         return self
+
+    def _preprocess_X(self: Any, X: Any, *, reset: bool) -> Any:  # noqa: N802
+        if reset or self._preprocessor is not self._categorical_encoder:
+            return super()._preprocess_X(X, reset=reset)  # type: ignore[misc]
+        return look_up_categories(self, X)
 
     def __hornbeam_tree__(self) -> "TreeData":
         """So that Hornbeam's functions take these estimators too."""

@@ -1,7 +1,6 @@
 """A table as scikit-learn reads it.
 
-Its own checks would take longer than the whole fit, so they see only what is out of the ordinary,
-or a sample of rows that has every category.
+Its own checks would take longer than the whole fit, so they see only what is out of the ordinary.
 """
 
 from typing import Any
@@ -10,34 +9,28 @@ import numpy as np
 from msgspec import structs
 from scipy.sparse import issparse
 from sklearn.base import is_classifier
-from sklearn.utils import _safe_indexing, validation
+from sklearn.utils import validation
 from sklearn.utils.multiclass import check_classification_targets
 
-from hornbeam.arrays import Array, Floats, Ints
+from hornbeam.arrays import Array, Floats
 from hornbeam.errors import MAX_CLASSES, HornbeamError, refuse_first
 from hornbeam.exports.sklearn_arrays import KNOWS_CATEGORIES
+from hornbeam.sklearn.categories import THREADED_CELLS, encode_categories
 from hornbeam.table.dataset import Dataset
 from hornbeam.table.encoding import encode_training
-from hornbeam.table.frames import Coded, Measured, as_columns, as_frame, is_a
+from hornbeam.table.frames import as_columns, is_a
 from hornbeam.table.inference import as_coded, distinct_cells
 from hornbeam.table.schema import Column, Target
 from hornbeam.table.targets import encode_targets, encode_weights
 from hornbeam.threads import even_slices, map_threads, thread_count
 
-THREADED_CELLS = 1_000_000
-FIRST_LOOK, FEW_RARE = 20_000, 40  # rows in which levels are sought; levels then sought one by one
-SAMPLED_ROWS = 1_000  # a shorter table has all its categories encoded by scikit-learn
-
 
 def read_rows(model: Any, X: Any, y: Any, weights: Any, check_input: bool, counts: Any) -> Dataset:
-    """Encode the rows, and give the model the attributes that describe them.
-
-    `counts` is given if a forest has encoded X already: each column's number of levels, or -1.
-    """
+    """Encode the rows, and give the model the attributes that describe them."""
     if check_input:
         _note_names(model, X)
     if KNOWS_CATEGORIES:
-        X = _with_their_codes(model, X, counts)
+        X = encode_categories(model, X, counts)
         counts = model._categorical_counts
     schema, values = encode_training(_as_float32(model, X))
     model.n_features_in_ = values.shape[1]
@@ -89,72 +82,6 @@ def _as_float32(model: Any, X: Any) -> Any:
 
     map_threads(convert, even_slices(len(X), threads), threads)
     return narrow
-
-
-def _with_their_codes(model: Any, X: Any, counts: Any) -> Any:
-    """The table with scikit-learn's code for each category, which its `predict` will look up."""
-    model._categorical_encoder = model._preprocessor = None
-    model._categorical_counts = counts
-    if counts is not None:
-        model.is_categorical_ = counts >= 0 if (counts >= 0).any() else None
-        return X
-    given = model.categorical_features
-    flags = None if given is None else validation._check_categorical_features(X, given)
-    model.is_categorical_ = flags
-    if flags is None:
-        return X
-    if issparse(X):
-        raise HornbeamError("scikit-learn's trees take no categories in a sparse matrix.")
-    coded = _coded_by_sample(model, X) if len(X) >= SAMPLED_ROWS else None
-    return model._preprocess_X(X, reset=True) if coded is None else coded
-
-
-def _coded_by_sample(model: Any, X: Any) -> Floats | None:
-    """None unless every other column is plainly numbers."""
-    try:
-        frame = as_frame(X)
-        raws = [frame.column(at) for at in range(frame.n_columns)]
-    except HornbeamError:
-        return None
-    categories: dict[int, Coded] = {}
-    numbers: dict[int, Array] = {}
-    for at, raw in enumerate(raws):
-        if model.is_categorical_[at]:
-            categories[at] = as_coded(raw)
-        elif isinstance(raw, Measured) and raw.kind == "number" and raw.gaps is None:
-            numbers[at] = raw.cells
-        else:
-            return None
-    sample = np.unique(np.concatenate(list(map(_rows_of_every_level, categories.values()))))
-    their_codes = model._preprocess_X(_safe_indexing(X, sample), reset=True)
-    values = np.empty((frame.n_rows, len(raws)), np.float32, order="F")
-
-    @np.errstate(over="ignore")
-    def fill(at: int) -> None:
-        cells = numbers[at] if at in numbers else categories[at].codes
-        if at in numbers or np.array_equal(cells[sample], their_codes[:, at]):
-            values[:, at] = cells
-            return
-        code_of = np.empty(len(categories[at].distinct) + 1, np.float32)  # gaps are last
-        code_of[cells[sample]] = their_codes[:, at]
-        code_of.take(cells, out=values[:, at], mode="wrap")
-        values[sample, at] = their_codes[:, at]
-
-    map_threads(fill, range(len(raws)), thread_count(None) * (values.size >= THREADED_CELLS))
-    return values
-
-
-def _rows_of_every_level(coded: Coded) -> Ints:
-    """To scikit-learn None is a level and NaN is a gap, so it has to see all that may be either."""
-    codes, row_of = coded.codes, np.full(len(coded.distinct) + 1, -1)  # gaps are last
-    spread = np.arange(0, len(codes), 1 + len(codes) // FIRST_LOOK)
-    row_of[codes[spread]] = spread
-    if len(rare := np.flatnonzero(row_of[:-1] < 0)) > FEW_RARE:
-        row_of[codes] = np.arange(len(codes))
-    else:
-        row_of[rare] = [(codes == code).argmax() for code in rare.tolist()]
-    gaps = np.flatnonzero(codes < 0)
-    return np.append(row_of[row_of >= 0], gaps[:1] if coded.declared else gaps)
 
 
 def _as_array(model: Any, y: Any) -> Array:

@@ -15,6 +15,7 @@ from hornbeam.exports.sklearn_arrays import (
     sklearn_tree,
 )
 from hornbeam.growing.fast_cart import best_first_order
+from hornbeam.kernels.numbering import depth_first
 from hornbeam.tree.data import TreeData
 
 MOST_LEVELS = 256  # the bits of a node's set
@@ -23,9 +24,8 @@ MOST_LEVELS = 256  # the bits of a node's set
 def structure_of(tree: TreeData, n_levels: Ints | None) -> Any:
     """`n_levels` has each column's number of categories, or -1."""
     left, by_level = np.zeros(tree.n_nodes, np.intp), np.flatnonzero(tree.test == Test.LEVELS)
-    if len(by_level):  # the categories of lower mean go left
-        means, first = tree.observed[:, -1], tree.first_child[by_level]
-        left[by_level] = means[first + 1] < means[first]
+    if len(by_level):
+        left[by_level] = _left_branches(tree, by_level)
     nodes = node_records(tree, left, tree.limit)
     # Gaps that training never saw follow the most rows, whatever those weigh.
     is_larger = tree.rows[nodes["left_child"]] > tree.rows[nodes["right_child"]]
@@ -44,28 +44,31 @@ def structure_of(tree: TreeData, n_levels: Ints | None) -> Any:
     return sklearn_tree(nodes, values, tree.depth, class_counts(tree), levels)
 
 
+def _left_branches(tree: TreeData, by_level: Ints) -> Array:
+    """The categories of lower mean go left, but gaps on their own go right."""
+    means, first = tree.observed[:, -1], tree.first_child[by_level]
+    sizes = tree.n_levels[by_level]
+    in_second = np.add.reduceat(tree.level_branch, np.cumsum(sizes) - sizes, dtype=np.intp)
+    return np.where(in_second % sizes, means[first + 1] < means[first], in_second > 0)
+
+
 def _list_left_levels(tree: TreeData, nodes: Array, by_level: Ints, left: Ints) -> None:
     """A level that no row at a node had goes with the gaps."""
     sizes = np.array([len(column.levels) for column in tree.schema.columns])
-    goes_left = np.arange(MOST_LEVELS) < sizes[tree.column[by_level], None]
+    n_words = -(-sizes.max() // 32)
+    goes_left = np.arange(32 * n_words) < sizes[tree.column[by_level], None]
     goes_left &= nodes["missing_go_to_left"][by_level, None] > 0
     owner = np.repeat(np.arange(len(by_level)), tree.n_levels[by_level])
     goes_left[owner, tree.level_code] = tree.level_branch == left[by_level][owner]
-    nodes["left_cat_bitset"][by_level] = np.packbits(goes_left, 1, "little").view("<u4")
+    words = np.packbits(goes_left, bitorder="little").view("<u4").reshape(-1, n_words)
+    nodes["left_cat_bitset"][by_level, :n_words] = words
     nodes["split_kind"][by_level], nodes["threshold"][by_level] = BITSET, -np.inf
 
 
 def _depth_first(nodes: Array) -> Ints:
-    lefts, rights = nodes["left_child"].tolist(), nodes["right_child"].tolist()
-    order, waiting = [], [0]
-    while waiting:
-        node = waiting.pop()
-        while node != NO_CHILD:
-            order.append(node)
-            if (right := rights[node]) != NO_CHILD:
-                waiting.append(right)
-            node = lefts[node]
-    return np.array(order)
+    lefts, rights = (np.array(nodes[side], np.int64) for side in ("left_child", "right_child"))
+    depth_first(lefts, rights, np.empty_like(lefts), order := np.empty_like(lefts))
+    return order
 
 
 def _best_first(tree: TreeData, nodes: Array) -> Ints:
