@@ -1,7 +1,9 @@
 """Predicting a single row in plain Python, where arrays would cost more than the walk."""
 
+import math
 import warnings
 from collections.abc import Callable, Mapping
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -17,51 +19,61 @@ from hornbeam.tree.questions import Questions
 
 
 class RowPredictor:
-    """A tree as Python lists. A key that the row lacks is an error; None is a gap."""
+    """A tree as nested tuples. A key that the row lacks is an error; None is a gap.
+
+    A walk through a large tree mostly waits for memory, so each step holds the next ones itself.
+    """
 
     def __init__(
         self, tree: Questions, predictions: Array, predict: Callable[[Floats], Array]
     ) -> None:
         """`predictions` are the nodes' own; `predict` serves the rows that get blended."""
         self.tree, self.predictions, self.predict = tree, predictions.tolist(), predict
-        self.needed = {self.tree.schema.columns[at].name for at in self.tree.used_columns}
-        self.steps = [self._step(node) for node in range(self.tree.n_nodes)]
-
-    def _step(self, node: int) -> tuple[Any, ...] | None:
-        tree = self.tree
-        if tree.test[node] == Test.LEAF:
-            return None
-        column, table = tree.asked(node), tree.level_table(node) or None
-        # Cells of this type need no encoding.
-        ready = float if column.kind == "number" and not column.convention.missing_ranges else None
-        limit, first = float(tree.limit[node]), int(tree.first_child[node])
-        return column.name, ready, limit, first, table, int(tree.missing_branch[node]), column
+        self.needed = [tree.schema.columns[at].name for at in tree.used_columns]
+        # Of a single name, itemgetter would not make a tuple.
+        self.cells_of = itemgetter(*self.needed, *self.needed[:1]) if self.needed else tuple
+        places = {name: place for place, name in enumerate(self.needed)}
+        steps: list[Any] = list(range(tree.n_nodes))  # a leaf stays its number
+        for node in np.flatnonzero(tree.test != Test.LEAF)[::-1].tolist():
+            column, table = tree.asked(node), tree.level_table(node)
+            # Cells of this type need no encoding.
+            is_ready = column.kind == "number" and not column.convention.missing_ranges
+            limit = math.nan if table else float(tree.limit[node])
+            below = [steps[child] for child in tree.children(node)]
+            seldom = column, table, int(tree.missing_branch[node]), below
+            place, ready = places[column.name], float if is_ready else None
+            steps[node] = place, ready, limit, below[0], below[-1], seldom
+        self.root = steps[0]
 
     def __call__(self, row: Mapping[str, Any]) -> Any:
         try:
             row = row if type(row) is dict else dict(row.items())
+            cells = self.cells_of(row)
         except AttributeError:
             raise HornbeamTypeError(
                 "predict_one takes a dict of column names and values."
             ) from None
-        if not row.keys() >= self.needed:
+        except KeyError:
             row = {name_of(label): cell for label, cell in row.items()}
-        if not row.keys() >= self.needed:
-            raise not_found("value for column", min(self.needed - row.keys()), row)
-        steps, node = self.steps, 0
-        while (step := steps[node]) is not None:
-            name, ready, limit, first, table, missing_branch, column = step
-            cell = row[name]
+            if lacking := self.needed - row.keys():
+                raise not_found("value for column", min(lacking), row) from None
+            cells = self.cells_of(row)
+        step = self.root
+        while type(step) is tuple:
+            place, ready, limit, low, high, seldom = step
+            cell = cells[place]
             if type(cell) is not ready:
-                cell = self._encoded(column, cell)
-            if table is None and cell == cell:
-                node = first + (cell > limit)
-                continue
-            branch = missing_branch if table is None else table.get(cell, missing_branch)
-            if branch == BLEND:
-                return self._blended(row)
-            node = first + branch
-        prediction = self.predictions[node]
+                cell = self._encoded(seldom[0], cell)
+            if cell <= limit:
+                step = low
+            elif cell > limit:
+                step = high
+            else:  # a gap, or a question about levels
+                _, table, missing_branch, below = seldom
+                if (branch := table.get(cell, missing_branch)) == BLEND:
+                    return self._blended(row)
+                step = below[branch]
+        prediction = self.predictions[step]
         return prediction[:] if type(prediction) is list else prediction
 
     @staticmethod
