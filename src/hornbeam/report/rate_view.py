@@ -27,7 +27,8 @@ class RateView(NumberView):
 
     def bar(self, node: int) -> tuple[Pieces, str, str]:
         piece = self.tree.value[node, 0] / self._ends[1], self.style.colour(node)
-        return [piece], self.style.counts(node), self.style.counts(node)
+        counts = self.style.counts(node)
+        return [piece], counts, counts
 
     def in_sentence(self, decision: float) -> str:
         return self.wording.conclusion(decision)
