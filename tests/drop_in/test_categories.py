@@ -113,6 +113,16 @@ def test_levels_are_looked_up_after_pickling_and_whatever_transformers_are_set_t
         np.testing.assert_allclose(model.predict(X.to_numpy()), y)
 
 
+@pytest.mark.filterwarnings("error")
+def test_unchecked_input_is_matched_by_its_own_names():
+    X, y = table(500)
+    model = ours.DecisionTreeRegressor(categorical_features=[1]).fit(X, y)
+    np.testing.assert_allclose(model.predict(X[["kind", "x"]], check_input=False), y)
+    for other in (X.assign(more=1.0).to_numpy(), X.add_prefix("new ")):
+        model.fit(other, y, check_input=False)
+        np.testing.assert_allclose(model.predict(other, check_input=False), y)
+
+
 def test_rare_and_unused_levels_of_a_long_table_get_their_codes():
     (X, y), n_rare = table(600_000), 200  # long enough to be encoded on threads
     rare = [f"rare{at}" for at in range(n_rare)]

@@ -27,7 +27,7 @@ class _Plain(NamedTuple):
     ranks: Array | None = None  # of each code in `cells`; gaps are last
 
 
-def encode_categories(model: Any, X: Any, counts: Any) -> Any:
+def encode_categories(model: Any, X: Any, check_input: bool, counts: Any) -> Any:
     """The table with a code for each category, and the model ready to look them up again.
 
     `counts` is given if a forest has encoded X already: each column's number of levels, or -1.
@@ -42,7 +42,8 @@ def encode_categories(model: Any, X: Any, counts: Any) -> Any:
         return X
     if issparse(X):
         raise HornbeamError("scikit-learn's trees take no categories in a sparse matrix.")
-    if (columns := _plain_columns(X, flags)) is None:
+    # Unchecked, the model's feature names are not this table's.
+    if not check_input or (columns := _plain_columns(X, flags)) is None:
         return model._preprocess_X(X, reset=True)
     model._categorical_encoder = model._preprocessor = encoder = copy(_blank_encoder())
     encoder.categories_ = [each.levels for each in columns if each.levels is not None]
@@ -60,11 +61,15 @@ def look_up_categories(model: Any, X: Any) -> Floats:
     if not hasattr(X, "shape"):
         X = validation.check_array(X, dtype=object, **reading)
     flags = model.is_categorical_
+    names = getattr(model, "feature_names_in_", None) if hasattr(X, "columns") else None
+
+    def part(chosen: Array) -> Any:
+        return _safe_indexing(X, chosen if names is None else names[chosen].tolist(), axis=1)
+
     values = np.empty((X.shape[0], len(flags)), np.float32)
-    values[:, flags] = model._categorical_encoder.transform(_safe_indexing(X, flags, axis=1))
+    values[:, flags] = model._categorical_encoder.transform(part(flags))
     if not flags.all():
-        numbers = _safe_indexing(X, ~flags, axis=1)
-        values[:, ~flags] = validation.check_array(numbers, dtype=np.float32, **reading)
+        values[:, ~flags] = validation.check_array(part(~flags), dtype=np.float32, **reading)
     return values
 
 

@@ -30,7 +30,7 @@ def read_rows(model: Any, X: Any, y: Any, weights: Any, check_input: bool, count
     if check_input:
         _note_names(model, X)
     if KNOWS_CATEGORIES:
-        X = encode_categories(model, X, counts)
+        X = encode_categories(model, X, check_input, counts)
         counts = model._categorical_counts
     schema, values = encode_training(_as_float32(model, X))
     model.n_features_in_ = values.shape[1]
