@@ -3,6 +3,7 @@
 import pickle
 from datetime import date
 from decimal import Decimal
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -71,18 +72,19 @@ CONTAINERS = {
 }
 
 
-def outcome(module, make_table, y):
+TABLES = [each for each in product(CONTAINERS, LEVELS) if each != ("Arrow", "mixed")]
+
+
+def outcome(module, X, y):
     """What a program sees: the tree and each row's leaf, or the kind of error."""
     try:
-        X = make_table()
         model = module.DecisionTreeRegressor(max_depth=3, categorical_features=[0, 2]).fit(X, y)
         return model.tree_._n_categories.tolist(), model.tree_.feature.tolist(), [*model.apply(X)]
     except (TypeError, ValueError, AttributeError) as error:
         return type(error)
 
 
-@pytest.mark.parametrize("container", CONTAINERS)
-@pytest.mark.parametrize("levels", LEVELS)
+@pytest.mark.parametrize(("container", "levels"), TABLES)
 @pytest.mark.parametrize("other", [["u", "v"], [1, 5]], ids=["beside text", "beside integers"])
 def test_every_kind_of_level_is_read_as_by_scikit_learn(container, levels, other):
     random = np.random.default_rng(0)
@@ -90,8 +92,8 @@ def test_every_kind_of_level_is_read_as_by_scikit_learn(container, levels, other
     x = random.normal(size=600)
     columns = {"kind": [LEVELS[levels][code] for code in codes], "x": x.tolist()}
     columns["other"] = [other[code] for code in others]
-    y, make_table = 3 * np.sin(codes) + others + x / 3, lambda: CONTAINERS[container](columns)
-    assert outcome(ours, make_table, y) == outcome(theirs, make_table, y)
+    X, y = CONTAINERS[container](columns), 3 * np.sin(codes) + others + x / 3
+    assert outcome(ours, X, y) == outcome(theirs, X, y)
 
 
 @pytest.mark.parametrize(

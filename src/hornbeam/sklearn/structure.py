@@ -47,9 +47,9 @@ def structure_of(tree: TreeData, n_levels: Ints | None) -> Any:
 def _left_branches(tree: TreeData, by_level: Ints) -> Array:
     """The categories of lower mean go left, but gaps on their own go right."""
     means, first = tree.observed[:, -1], tree.first_child[by_level]
-    sizes = tree.n_levels[by_level]
-    in_second = np.add.reduceat(tree.level_branch, np.cumsum(sizes) - sizes, dtype=np.intp)
-    return np.where(in_second % sizes, means[first + 1] < means[first], in_second > 0)
+    in_second = np.add.reduceat(tree.level_branch, tree.level_start[by_level], dtype=np.intp)
+    has_gaps_alone = (in_second == 0) | (in_second == tree.n_levels[by_level])
+    return np.where(has_gaps_alone, in_second > 0, means[first + 1] < means[first])
 
 
 def _list_left_levels(tree: TreeData, nodes: Array, by_level: Ints, left: Ints) -> None:
